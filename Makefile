@@ -1,0 +1,37 @@
+PYTHON ?= python3
+VENV := .venv
+BIN := $(VENV)/bin
+export VIRTUAL_ENV := $(abspath $(VENV))
+export PYO3_PYTHON := $(abspath $(BIN)/python)
+
+.PHONY: build demo test lint bench
+
+$(BIN)/python:
+	$(PYTHON) -m venv $(VENV)
+	$(BIN)/python -m pip install --quiet "pip>=25.1"
+
+# One stamp for each dependency group of pyproject.toml.
+$(VENV)/%.installed: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --group $*
+	touch $@
+
+build: $(VENV)/demo.installed
+	$(BIN)/maturin develop --release --quiet
+
+demo: build
+	$(BIN)/python examples/catch_up.py $(if $(FILE),"$(FILE)")
+
+test: $(VENV)/test.installed build
+	cargo test --release --quiet
+	$(BIN)/python -m pytest --quiet
+
+lint: $(VENV)/lint.installed build
+	cargo fmt --check
+	cargo clippy --all-targets --all-features --quiet -- -D warnings
+	$(BIN)/ruff format --check
+	$(BIN)/ruff check
+	$(BIN)/mypy
+	$(BIN)/python -m mypy.stubtest switchrs._core
+
+bench: $(VENV)/peers.installed build
+	$(BIN)/python benches/peers $(ONLY)

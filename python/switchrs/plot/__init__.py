@@ -1,0 +1,1 @@
+"""Pictures of results. Reach them through each result's ``plot`` method."""

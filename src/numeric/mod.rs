@@ -1,0 +1,28 @@
+//! Vector arithmetic, compensated sums and extended range: the only code that knows SIMD.
+//!
+//! A kernel is an `#[inline(always)]` function that is generic over [`Lanes`], entered through
+//! `dispatch!` once per block of work. Everything that it calls with vectors, closures too, must
+//! be `#[inline(always)]`: a call that stays a call is compiled without the instruction set.
+
+/// Defines methods that must be inlined, one to a line.
+macro_rules! inlined {
+    ($(fn $name:ident $arguments:tt $(-> $output:ty)? $body:block)*) => {
+        $(#[inline(always)] fn $name $arguments $(-> $output)? $body)*
+    };
+}
+
+mod elementary;
+mod lanes;
+pub(crate) mod level;
+mod planes;
+mod sum;
+mod weight;
+
+pub use elementary::{exp, exp_parts, ln, ln_parts};
+pub use fearless_simd::{Simd as Isa, f64x2 as X2, f64x4 as X4, f64x8 as X8};
+pub use lanes::{LANES, Lanes};
+pub use level::SimdLevel;
+pub(crate) use level::dispatch;
+pub(crate) use planes::{Constants, Planes};
+pub use sum::CompensatedSum;
+pub(crate) use weight::{Extended, Linear, LinearRange, Range, Weight, Wide, WideRange};

@@ -1,0 +1,30 @@
+//! The extension module `switchrs._core`: bindings only, with one submodule for each area.
+
+mod errors;
+mod simd;
+mod watch;
+
+use pyo3::prelude::*;
+
+#[pymodule]
+fn _core(core: &Bound<'_, PyModule>) -> PyResult<()> {
+    core.add("__version__", env!("CARGO_PKG_VERSION"))?;
+    add_area(core, "simd", simd::register)?;
+    Ok(())
+}
+
+/// Adds a submodule that `import` can find. Its stubs are `python/switchrs/_core/<name>.pyi`.
+fn add_area(
+    core: &Bound<'_, PyModule>,
+    name: &str,
+    register: fn(&Bound<'_, PyModule>) -> PyResult<()>,
+) -> PyResult<()> {
+    let path = format!("switchrs._core.{name}");
+    let area = PyModule::new(core.py(), &path)?;
+    register(&area)?;
+    core.py()
+        .import("sys")?
+        .getattr("modules")?
+        .set_item(path, &area)?;
+    core.setattr(name, area)
+}
