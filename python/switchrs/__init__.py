@@ -3,8 +3,32 @@
 Logs are natural, and only names that contain ``bits`` are in bits. Indices start at 0.
 """
 
+from . import rates
 from ._core import __version__
+from .schemes import (
+    EHMM,
+    Bayes,
+    FixedShare,
+    Freezing,
+    PastPosteriors,
+    Run,
+    Scheme,
+    Sleeping,
+    State,
+    Switch,
+)
 
 __all__ = [
+    "EHMM",
+    "Bayes",
+    "FixedShare",
+    "Freezing",
+    "PastPosteriors",
+    "Run",
+    "Scheme",
+    "Sleeping",
+    "State",
+    "Switch",
     "__version__",
+    "rates",
 ]

@@ -38,6 +38,9 @@ pub trait Lanes:
 
     /// This vector's instruction set.
     fn isa(self) -> Self::Isa;
+    /// Evaluates a small formula as a function that has the instruction set. The compiler then
+    /// simplifies it once before inlining it, and not once for every use, which builds far faster.
+    fn compiled<T>(isa: Self::Isa, formula: impl FnOnce() -> T) -> T;
     /// `value` in every lane.
     fn splat(isa: Self::Isa, value: f64) -> Self;
     /// Lane `i` is `lane(i)`.
@@ -97,6 +100,12 @@ pub trait Lanes:
         Self::splat(self.isa(), value)
     }
 
+    /// 0, 1, 2 and so on.
+    #[inline(always)]
+    fn indices(isa: Self::Isa) -> Self {
+        Self::load(isa, &[0.0, 1.0, 2.0, 3.0, 4.0, 5.0, 6.0, 7.0])
+    }
+
     /// Whether the mask holds in some lane.
     #[inline(always)]
     fn any(mask: Self::Mask) -> bool {
@@ -112,7 +121,7 @@ pub trait Lanes:
         } else {
             Self::load(isa, &padded(values))
         };
-        let index = Self::load(isa, &[0.0, 1.0, 2.0, 3.0, 4.0, 5.0, 6.0, 7.0]);
+        let index = Self::indices(isa);
         let wanted = index.less(index.constant(count as f64));
         Self::select(wanted, loaded, index.constant(padding))
     }
@@ -142,34 +151,39 @@ macro_rules! vector {
             type Mask = $mask<S>;
             const COUNT: usize = $count;
 
+            #[inline(always)]
+            fn compiled<T>(isa: S, formula: impl FnOnce() -> T) -> T {
+                isa.vectorize(formula)
+            }
+
             inlined! {
                 fn isa(self) -> S { self.simd }
-                fn splat(isa: S, value: f64) -> Self { SimdBase::splat(isa, value) }
+                fn splat(isa: S, value: f64) -> Self { compiled!(Self, isa, SimdBase::splat(isa, value)) }
                 fn from_fn(isa: S, lane: impl FnMut(usize) -> f64) -> Self { SimdBase::from_fn(isa, lane) }
-                fn load(isa: S, values: &[f64]) -> Self { Self::from_slice(isa, &values[..$count]) }
-                fn store(self, values: &mut [f64]) { self.store_slice(&mut values[..$count]) }
-                fn lane(self, index: usize) -> f64 { self.to_array()[index] }
-                fn mul_add(self, factor: Self, term: Self) -> Self { SimdFloat::mul_add(self, factor, term) }
+                fn load(isa: S, values: &[f64]) -> Self { compiled!(Self, isa, Self::from_slice(isa, &values[..$count])) }
+                fn store(self, values: &mut [f64]) { compiled!(Self, self.simd, self.store_slice(&mut values[..$count])) }
+                fn lane(self, index: usize) -> f64 { compiled!(Self, self.simd, self.to_array()[index]) }
+                fn mul_add(self, factor: Self, term: Self) -> Self { compiled!(Self, self.simd, SimdFloat::mul_add(self, factor, term)) }
                 fn fused_mul_add(self, factor: Self, term: Self) -> Self { self.mul_add_precise(factor, term) }
-                fn max(self, other: Self) -> Self { SimdBase::max(self, other) }
-                fn min(self, other: Self) -> Self { SimdBase::min(self, other) }
+                fn max(self, other: Self) -> Self { compiled!(Self, self.simd, SimdBase::max(self, other)) }
+                fn min(self, other: Self) -> Self { compiled!(Self, self.simd, SimdBase::min(self, other)) }
                 fn abs(self) -> Self { SimdBase::abs(self) }
                 fn sqrt(self) -> Self { SimdFloat::sqrt(self) }
-                fn less(self, other: Self) -> Self::Mask { self.simd_lt(other) }
-                fn at_least(self, other: Self) -> Self::Mask { self.simd_ge(other) }
-                fn equal(self, other: Self) -> Self::Mask { self.simd_eq(other) }
-                fn select(mask: Self::Mask, yes: Self, no: Self) -> Self { mask.select(yes, no) }
+                fn less(self, other: Self) -> Self::Mask { compiled!(Self, self.simd, self.simd_lt(other)) }
+                fn at_least(self, other: Self) -> Self::Mask { compiled!(Self, self.simd, self.simd_ge(other)) }
+                fn equal(self, other: Self) -> Self::Mask { compiled!(Self, self.simd, self.simd_eq(other)) }
+                fn select(mask: Self::Mask, yes: Self, no: Self) -> Self { compiled!(Self, yes.simd, mask.select(yes, no)) }
                 fn all(mask: Self::Mask) -> bool { mask.all_true() }
                 fn swap_pairs(self) -> Self { self.slide_within_blocks::<1>(self) }
                 fn shift_up(self, below: Self) -> Self { below.slide::<{ $count - 1 }>(self) }
                 fn shift_down(self, above: Self) -> Self { self.slide::<1>(above) }
-                fn pow2(self) -> Self { Self::from_bits((self + EXPONENT_MAGIC).to_bits() << 52) }
+                fn pow2(self) -> Self { compiled!(Self, self.simd, Self::from_bits((self + EXPONENT_MAGIC).to_bits() << 52)) }
 
-                fn split_exponent(self) -> (Self, Self) {
-                    let bits = self.to_bits();
+                fn split_exponent(self) -> (Self, Self) { compiled!(Self, self.simd, {
+let bits = self.to_bits();
                     let exponent = Self::from_bits((bits >> 52) | TWO_TO_52_BITS) - EXPONENT_MAGIC;
                     (Self::from_bits((bits & FRACTION_BITS) | ONE_BITS), exponent)
-                }
+}) }
 
                 // Rotations are quickest within one register, and halving across several.
                 fn sum_lanes(self) -> Self {
@@ -181,14 +195,14 @@ macro_rules! vector {
                     sum
                 }
 
-                fn max_lanes(self) -> Self {
-                    if $count > S::f64s::LEN {
+                fn max_lanes(self) -> Self { compiled!(Self, self.simd, {
+if $count > S::f64s::LEN {
                         return self.constant(self.reduce_max());
                     }
                     let max = Lanes::max(self, self.swap_pairs());
                     $(let max = Lanes::max(max, max.rotate_elements_left::<$stride>());)*
                     max
-                }
+}) }
 
                 fn sum_other_lanes(self) -> Self {
                     let others = self.swap_pairs();
@@ -208,6 +222,11 @@ impl Lanes for f64 {
     type Isa = ();
     type Mask = bool;
     const COUNT: usize = 1;
+
+    #[inline(always)]
+    fn compiled<T>((): (), formula: impl FnOnce() -> T) -> T {
+        formula()
+    }
 
     inlined! {
         fn isa(self) {}

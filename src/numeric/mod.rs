@@ -11,10 +11,25 @@ macro_rules! inlined {
     };
 }
 
+/// See [`Lanes::compiled`].
+macro_rules! compiled {
+    ($lanes:ty, $isa:expr, $formula:expr) => {
+        <$lanes as $crate::numeric::Lanes>::compiled(
+            $isa,
+            #[inline(always)]
+            move || $formula,
+        )
+    };
+}
+
+pub(crate) use compiled;
+
 mod elementary;
 mod lanes;
 pub(crate) mod level;
+mod matrix;
 mod planes;
+mod prefetch;
 mod sum;
 mod weight;
 
@@ -23,6 +38,9 @@ pub use fearless_simd::{Simd as Isa, f64x2 as X2, f64x4 as X4, f64x8 as X8};
 pub use lanes::{LANES, Lanes};
 pub use level::SimdLevel;
 pub(crate) use level::dispatch;
+pub use matrix::Sparse;
+pub(crate) use matrix::{Best, Matrix};
 pub(crate) use planes::{Constants, Planes};
+pub(crate) use prefetch::prefetch;
 pub use sum::CompensatedSum;
 pub(crate) use weight::{Extended, Linear, LinearRange, Range, Weight, Wide, WideRange};

@@ -48,6 +48,11 @@ impl Planes {
     pub fn get(&self, index: usize) -> Extended {
         Extended::load((), self, index)
     }
+
+    #[inline]
+    pub fn set(&mut self, index: usize, number: Extended) {
+        number.store(self, index);
+    }
 }
 
 impl FromIterator<Extended> for Planes {
@@ -72,7 +77,7 @@ impl FromIterator<Extended> for Constants {
     fn from_iter<I: IntoIterator<Item = Extended>>(numbers: I) -> Self {
         let wide: Planes = numbers.into_iter().map(Weight::tidy).collect();
         let mut linear = Planes::default();
-        linear.mantissas = Aligned::from_iter(0, (0..wide.len()).map(|i| wide.get(i).to_linear()));
+        linear.mantissas = Aligned::from_iter(0, (0..wide.len()).map(|i| wide.get(i).value()));
         Self { linear, wide }
     }
 }

@@ -54,6 +54,13 @@ impl<V: Lanes> CompensatedSum<V> {
     }
 }
 
+impl CompensatedSum {
+    /// Whether adding terms could have given this.
+    pub(crate) fn is_possible(&self) -> bool {
+        !self.sum.is_finite() || !self.error.is_infinite()
+    }
+}
+
 impl FromIterator<f64> for CompensatedSum {
     fn from_iter<I: IntoIterator<Item = f64>>(terms: I) -> Self {
         let mut sum = Self::default();

@@ -5,7 +5,7 @@
 
 use std::ops::{Add, Div, Mul};
 
-use super::{Constants, Lanes, Planes, exp_parts, ln_parts};
+use super::{Constants, LANES, Lanes, Planes, exp_parts, ln_parts};
 
 /// The exponent that stands for zero. It is finite, so that differences of exponents are too.
 const ZERO_EXPONENT: f64 = -1e300;
@@ -23,6 +23,7 @@ pub trait Weight: Copy + Add<Output = Self> + Mul<Output = Self> + Div<Output = 
     /// `mantissa · 2^exponent`. The linear range has no exponent, and ignores it.
     fn from_parts(mantissa: Self::Lanes, exponent: Self::Lanes) -> Self;
     fn parts(self) -> (Self::Lanes, Self::Lanes);
+    fn mantissa(self) -> Self::Lanes;
     fn from_linear(value: Self::Lanes) -> Self;
     fn to_linear(self) -> Self::Lanes;
     fn exp(log: Self::Lanes) -> Self;
@@ -37,79 +38,142 @@ pub trait Weight: Copy + Add<Output = Self> + Mul<Output = Self> + Div<Output = 
 
     #[inline(always)]
     fn zero(isa: Isa<Self>) -> Self {
-        let mantissa = if Self::WIDE { 1.0 } else { 0.0 };
-        Self::from_parts(
-            Lanes::splat(isa, mantissa),
-            Lanes::splat(isa, ZERO_EXPONENT),
-        )
+        compiled!(Self::Lanes, isa, {
+            let mantissa = if Self::WIDE { 1.0 } else { 0.0 };
+            Self::from_parts(
+                Lanes::splat(isa, mantissa),
+                Lanes::splat(isa, ZERO_EXPONENT),
+            )
+        })
     }
 
     #[inline(always)]
     fn isa(self) -> Isa<Self> {
-        self.parts().0.isa()
+        self.mantissa().isa()
     }
 
     #[inline(always)]
     fn select(mask: <Self::Lanes as Lanes>::Mask, yes: Self, no: Self) -> Self {
-        let (yes, no) = (yes.parts(), no.parts());
-        Self::from_parts(
-            Lanes::select(mask, yes.0, no.0),
-            Lanes::select(mask, yes.1, no.1),
-        )
+        compiled!(Self::Lanes, yes.isa(), {
+            let (yes, no) = (yes.parts(), no.parts());
+            Self::from_parts(
+                Lanes::select(mask, yes.0, no.0),
+                Lanes::select(mask, yes.1, no.1),
+            )
+        })
     }
 
     /// `self / divisor`, with 0 where the divisor is 0.
     #[inline(always)]
     fn over(self, divisor: Self) -> Self {
-        Self::select(divisor.is_zero(), Self::zero(self.isa()), self / divisor)
+        compiled!(
+            Self::Lanes,
+            self.isa(),
+            Self::select(divisor.is_zero(), Self::zero(self.isa()), self / divisor)
+        )
     }
 
     /// See [`Lanes::shift_up`].
     #[inline(always)]
     fn shift_up(self, below: Self) -> Self {
-        let (own, below) = (self.parts(), below.parts());
-        Self::from_parts(own.0.shift_up(below.0), own.1.shift_up(below.1))
+        compiled!(Self::Lanes, self.isa(), {
+            let (own, below) = (self.parts(), below.parts());
+            Self::from_parts(own.0.shift_up(below.0), own.1.shift_up(below.1))
+        })
     }
 
     /// See [`Lanes::shift_down`].
     #[inline(always)]
     fn shift_down(self, above: Self) -> Self {
-        let (own, above) = (self.parts(), above.parts());
-        Self::from_parts(own.0.shift_down(above.0), own.1.shift_down(above.1))
+        compiled!(Self::Lanes, self.isa(), {
+            let (own, above) = (self.parts(), above.parts());
+            Self::from_parts(own.0.shift_down(above.0), own.1.shift_down(above.1))
+        })
+    }
+
+    /// The number in one lane, in every lane.
+    #[inline(always)]
+    fn spread(self, lane: usize) -> Self {
+        compiled!(Self::Lanes, self.isa(), {
+            let (mantissa, exponent) = self.parts();
+            Self::from_parts(
+                mantissa.constant(mantissa.lane(lane)),
+                exponent.constant(exponent.lane(lane)),
+            )
+        })
+    }
+
+    /// The same numbers with their own exponents.
+    #[inline(always)]
+    fn widened(self) -> Wide<Self::Lanes> {
+        let (mantissa, exponent) = self.parts();
+        if Self::WIDE {
+            Wide { mantissa, exponent }
+        } else {
+            Wide::from_linear(mantissa)
+        }
+    }
+
+    /// The number in the first lane.
+    #[inline(always)]
+    fn first(self) -> Extended {
+        compiled!(Self::Lanes, self.isa(), {
+            let (mantissa, exponent) = self.parts();
+            Extended::from_parts(mantissa.lane(0), exponent.lane(0))
+        })
+    }
+
+    /// The numbers at `offset` plus each of `indices`.
+    #[inline(always)]
+    fn gather(isa: Isa<Self>, planes: &Planes, offset: usize, indices: &[u32; LANES]) -> Self {
+        let from = |plane: &[f64]| indices.map(|index| plane[offset + index as usize]);
+        let mantissa = Lanes::load(isa, &from(&planes.mantissas));
+        let exponent = if Self::WIDE {
+            Lanes::load(isa, &from(&planes.exponents))
+        } else {
+            mantissa
+        };
+        Self::from_parts(mantissa, exponent)
     }
 
     /// The vector that starts at `offset`.
     #[inline(always)]
     fn load(isa: Isa<Self>, planes: &Planes, offset: usize) -> Self {
-        let mantissa = Lanes::load(isa, &planes.mantissas[offset..offset + Self::Lanes::COUNT]);
-        if !Self::WIDE {
-            return Self::from_parts(mantissa, mantissa);
-        }
-        let exponent = Lanes::load(isa, &planes.exponents[offset..offset + Self::Lanes::COUNT]);
-        Self::from_parts(mantissa, exponent)
+        compiled!(Self::Lanes, isa, {
+            let mantissa = Lanes::load(isa, &planes.mantissas[offset..offset + Self::Lanes::COUNT]);
+            if !Self::WIDE {
+                return Self::from_parts(mantissa, mantissa);
+            }
+            let exponent = Lanes::load(isa, &planes.exponents[offset..offset + Self::Lanes::COUNT]);
+            Self::from_parts(mantissa, exponent)
+        })
     }
 
     /// The number at `index`, in every lane.
     #[inline(always)]
     fn broadcast(isa: Isa<Self>, planes: &Planes, index: usize) -> Self {
-        let exponent = if Self::WIDE {
-            planes.exponents[index]
-        } else {
-            0.0
-        };
-        Self::from_parts(
-            Lanes::splat(isa, planes.mantissas[index]),
-            Lanes::splat(isa, exponent),
-        )
+        compiled!(Self::Lanes, isa, {
+            let exponent = if Self::WIDE {
+                planes.exponents[index]
+            } else {
+                0.0
+            };
+            Self::from_parts(
+                Lanes::splat(isa, planes.mantissas[index]),
+                Lanes::splat(isa, exponent),
+            )
+        })
     }
 
     #[inline(always)]
     fn store(self, planes: &mut Planes, offset: usize) {
-        let (mantissa, exponent) = self.parts();
-        mantissa.store(&mut planes.mantissas[offset..offset + Self::Lanes::COUNT]);
-        if Self::WIDE {
-            exponent.store(&mut planes.exponents[offset..offset + Self::Lanes::COUNT]);
-        }
+        compiled!(Self::Lanes, self.isa(), {
+            let (mantissa, exponent) = self.parts();
+            mantissa.store(&mut planes.mantissas[offset..offset + Self::Lanes::COUNT]);
+            if Self::WIDE {
+                exponent.store(&mut planes.exponents[offset..offset + Self::Lanes::COUNT]);
+            }
+        })
     }
 
     /// The copy of some constants that is in this range.
@@ -127,6 +191,7 @@ type Isa<W> = <<W as Weight>::Lanes as Lanes>::Isa;
 
 /// Names a range without naming an instruction set.
 pub trait Range {
+    const WIDE: bool = <Self::Weight<f64> as Weight>::WIDE;
     type Weight<V: Lanes>: Weight<Lanes = V>;
 }
 
@@ -152,6 +217,15 @@ impl Linear<f64> {
     const LOG_FLUSH: f64 = -333.0;
 }
 
+impl<V: Lanes> Linear<V> {
+    /// With 0 for what is too small to matter beside [`FLOOR`](Linear::FLOOR).
+    #[inline(always)]
+    pub fn flushed(self) -> Self {
+        let tiny = self.0.less(self.0.constant(Lanes::pow2(-480.0)));
+        Self::select(tiny, Self::zero(self.isa()), self)
+    }
+}
+
 macro_rules! operator {
     ($number:ident: $operator:ident::$method:ident($left:ident, $right:ident) $body:block) => {
         impl<V: Lanes> $operator for $number<V> {
@@ -160,7 +234,7 @@ macro_rules! operator {
             #[inline(always)]
             fn $method(self, $right: Self) -> Self {
                 let $left = self;
-                $body
+                compiled!(V, self.isa(), $body)
             }
         }
     };
@@ -177,10 +251,11 @@ impl<V: Lanes> Weight for Linear<V> {
     inlined! {
         fn from_parts(mantissa: V, _: V) -> Self { Self(mantissa) }
         fn parts(self) -> (V, V) { (self.0, self.0.constant(0.0)) }
+        fn mantissa(self) -> V { self.0 }
         fn from_linear(value: V) -> Self { Self(value) }
         fn to_linear(self) -> V { self.0 }
-        fn mul_add(self, factor: Self, term: Self) -> Self { Self(self.0.mul_add(factor.0, term.0)) }
-        fn sum_lanes(self) -> Self { Self(self.0.sum_lanes()) }
+        fn mul_add(self, factor: Self, term: Self) -> Self { compiled!(V, self.isa(), { Self(self.0.mul_add(factor.0, term.0)) }) }
+        fn sum_lanes(self) -> Self { compiled!(V, self.isa(), { Self(self.0.sum_lanes()) }) }
         fn sum_other_lanes(self) -> Self { Self(self.0.sum_other_lanes()) }
         fn tidy(self) -> Self { self }
         fn is_zero(self) -> V::Mask { self.0.equal(self.0.constant(0.0)) }
@@ -225,17 +300,37 @@ impl<V: Lanes> Wide<V> {
     /// This number times `2^bits`.
     #[inline(always)]
     pub fn scaled(self, bits: V) -> Self {
-        Self::from_parts(self.mantissa, self.exponent + bits)
+        compiled!(
+            V,
+            self.isa(),
+            Self::from_parts(self.mantissa, self.exponent + bits)
+        )
     }
 
     /// This number in units of `2^exponent`, which must not be far below it.
     #[inline(always)]
     pub fn in_units(self, exponent: V) -> V {
-        self.mantissa * flushed_pow2(self.exponent - exponent)
+        compiled!(V, self.isa(), {
+            self.mantissa * flushed_pow2(self.exponent - exponent)
+        })
     }
 }
 
 impl Extended {
+    /// Any finite float that is not negative.
+    pub fn new(value: f64) -> Self {
+        if value > 1.0 {
+            Self::from_parts(value, 0.0).tidy()
+        } else {
+            Self::from_linear(value)
+        }
+    }
+
+    /// The nearest float, subnormal ones too.
+    pub fn value(self) -> f64 {
+        self.scaled(64.0).to_linear() * Lanes::pow2(-64.0)
+    }
+
     pub const ONE: Self = Self {
         mantissa: 1.0,
         exponent: 0.0,
@@ -263,18 +358,21 @@ impl<V: Lanes> Weight for Wide<V> {
     inlined! {
         fn from_parts(mantissa: V, exponent: V) -> Self { Self { mantissa, exponent } }
         fn parts(self) -> (V, V) { (self.mantissa, self.exponent) }
+        fn mantissa(self) -> V { self.mantissa }
         fn to_linear(self) -> V { self.tidy().in_units(self.exponent.constant(0.0)) }
         fn mul_add(self, factor: Self, term: Self) -> Self { self * factor + term }
-        fn is_zero(self) -> V::Mask { self.exponent.less(self.exponent.constant(LEAST_EXPONENT)) }
+        fn is_zero(self) -> V::Mask { compiled!(V, self.isa(), self.exponent.less(self.exponent.constant(LEAST_EXPONENT))) }
     }
 
     /// For numbers up to 2^900, subnormal ones too.
     #[inline(always)]
     fn from_linear(value: V) -> Self {
-        let (mantissa, exponent) = (value * 64.0.pow2()).split_exponent();
-        let zero = value.equal(value.constant(0.0));
-        let exponent = V::select(zero, value.constant(ZERO_EXPONENT), exponent - 64.0);
-        Self { mantissa, exponent }
+        compiled!(V, value.isa(), {
+            let (mantissa, exponent) = (value * 64.0.pow2()).split_exponent();
+            let zero = value.equal(value.constant(0.0));
+            let exponent = V::select(zero, value.constant(ZERO_EXPONENT), exponent - 64.0);
+            Self { mantissa, exponent }
+        })
     }
 
     /// Logs below −1.5·10¹⁵ give 0, and NaN or +∞ gives a mantissa of NaN.
@@ -291,24 +389,36 @@ impl<V: Lanes> Weight for Wide<V> {
 
     #[inline(always)]
     fn sum_lanes(self) -> Self {
-        let exponent = self.exponent.max_lanes();
-        Self::from_parts(self.in_units(exponent).sum_lanes(), exponent)
+        compiled!(V, self.isa(), {
+            let exponent = self.exponent.max_lanes();
+            Self::from_parts(self.in_units(exponent).sum_lanes(), exponent)
+        })
     }
 
     #[inline(always)]
     fn sum_other_lanes(self) -> Self {
-        let (mut others, mut rotated) = (Self::zero(self.isa()), self);
-        for _ in 1..V::COUNT {
-            rotated = rotated.shift_up(rotated);
-            others = others + rotated;
-        }
-        others
+        compiled!(V, self.isa(), {
+            let (mut others, mut rotated) = (Self::zero(self.isa()), self);
+            for _ in 1..V::COUNT {
+                rotated = rotated.shift_up(rotated);
+                others = others + rotated;
+            }
+            others
+        })
     }
 
     #[inline(always)]
     fn tidy(self) -> Self {
-        let (mantissa, carry) = self.mantissa.split_exponent();
-        let exponent = (self.exponent + carry).max(carry.constant(ZERO_EXPONENT));
-        Self { mantissa, exponent }
+        compiled!(V, self.isa(), {
+            let (mantissa, carry) = self.mantissa.split_exponent();
+            let exponent = (self.exponent + carry).max(carry.constant(ZERO_EXPONENT));
+            Self { mantissa, exponent }
+        })
+    }
+}
+
+impl std::iter::Sum for Extended {
+    fn sum<I: Iterator<Item = Self>>(terms: I) -> Self {
+        terms.fold(Self::ZERO, Add::add).tidy()
     }
 }

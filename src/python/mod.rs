@@ -1,7 +1,11 @@
 //! The extension module `switchrs._core`: bindings only, with one submodule for each area.
 
+mod batch;
 mod errors;
+pub(crate) mod schemes;
 mod simd;
+mod state;
+mod tables;
 mod watch;
 
 use pyo3::prelude::*;
@@ -9,6 +13,7 @@ use pyo3::prelude::*;
 #[pymodule]
 fn _core(core: &Bound<'_, PyModule>) -> PyResult<()> {
     core.add("__version__", env!("CARGO_PKG_VERSION"))?;
+    add_area(core, "schemes", schemes::register)?;
     add_area(core, "simd", simd::register)?;
     Ok(())
 }

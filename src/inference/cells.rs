@@ -1,0 +1,168 @@
+//! What the kernels do to the cells of one group, apart from the scheme's own move.
+
+use std::marker::PhantomData;
+
+use crate::numeric::{Constants, LANES, Lanes, Linear, Planes, Weight, Wide};
+use crate::schemes::layout::Layout;
+use crate::schemes::recursion::Recursion;
+
+type Isa<W> = <<W as Weight>::Lanes as Lanes>::Isa;
+
+/// How a group's cells divide into bands. For small layouts it is known at compile time.
+pub struct Shape<R, L> {
+    /// The cells in a band.
+    pub width: usize,
+    /// The cells that hold weights. The memory follows them.
+    pub weighted: usize,
+    pub size: usize,
+    kind: PhantomData<(R, L)>,
+}
+
+impl<R: Recursion, L: Layout> Shape<R, L> {
+    #[inline(always)]
+    pub fn new(states: usize) -> Self {
+        let width = L::width(states);
+        let weighted = width * R::BANDS;
+        Self {
+            width,
+            weighted,
+            size: weighted + width * usize::from(R::REMEMBERS),
+            kind: PhantomData,
+        }
+    }
+
+    /// Reads a group. Its weights are `cells · 2^(scale + unit)`, and this returns `scale`, or
+    /// nothing if the range cannot hold them.
+    #[inline(always)]
+    pub fn load<W: Weight>(
+        &self,
+        isa: Isa<W>,
+        stored: &Planes,
+        group: usize,
+        unit: f64,
+        cells: &mut [W],
+    ) -> Option<W::Lanes> {
+        let start = group * self.size * LANES;
+        let zero = W::Lanes::splat(isa, 0.0);
+        if W::WIDE {
+            for (index, cell) in cells.iter_mut().enumerate() {
+                let (mantissa, exponent) = W::load(isa, stored, start + index * LANES).parts();
+                *cell = W::from_parts(
+                    mantissa,
+                    if index < self.weighted {
+                        exponent - unit
+                    } else {
+                        exponent
+                    },
+                );
+            }
+            return Some(zero);
+        }
+        let mut top = Wide::<W::Lanes>::zero(isa);
+        for index in 0..self.weighted {
+            top.exponent = top
+                .exponent
+                .max(Wide::load(isa, stored, start + index * LANES).exponent);
+        }
+        top.exponent = if L::RATES {
+            top.exponent
+        } else {
+            top.exponent.max_lanes()
+        };
+        let mut fits = !top.is_zero();
+        for (index, cell) in cells.iter_mut().enumerate() {
+            let number = Wide::load(isa, stored, start + index * LANES);
+            let value = number.in_units(if index < self.weighted {
+                top.exponent
+            } else {
+                zero
+            });
+            fits = fits & (number.is_zero() | value.at_least(zero.constant(Linear::FLOOR)));
+            *cell = W::from_linear(value);
+        }
+        W::Lanes::all(fits).then_some(top.exponent - unit)
+    }
+
+    /// The inverse of [`load`](Self::load), for a unit of 0.
+    #[inline(always)]
+    pub fn store<W: Weight>(
+        &self,
+        cells: &[W],
+        scale: W::Lanes,
+        stored: &mut Planes,
+        group: usize,
+    ) {
+        for (index, cell) in cells.iter().enumerate() {
+            let number = if index < self.weighted {
+                cell.widened().scaled(scale)
+            } else {
+                cell.widened()
+            };
+            number
+                .tidy()
+                .store(stored, (group * self.size + index) * LANES);
+        }
+    }
+
+    /// Multiplies each weight by its state's likelihood, and returns the sum of each band's cells.
+    #[inline(always)]
+    pub fn condition<W: Weight>(&self, cells: &mut [W], likelihood: impl Fn(usize) -> W) -> [W; 2] {
+        let mut sums = [cells[0]; 2];
+        for band in 0..R::BANDS {
+            let cells = &mut cells[band * self.width..][..self.width];
+            cells[0] = cells[0] * likelihood(0);
+            let mut sum = cells[0];
+            for (index, cell) in cells.iter_mut().enumerate().skip(1) {
+                *cell = *cell * likelihood(index);
+                sum = sum + *cell;
+            }
+            sums[band] = sum;
+        }
+        sums
+    }
+
+    /// A cell's weights, summed over the bands.
+    #[inline(always)]
+    pub fn over_bands<W: Weight>(&self, cells: &[W], index: usize) -> W {
+        if R::BANDS == 1 {
+            cells[index]
+        } else {
+            cells[index] + cells[self.width + index]
+        }
+    }
+
+    /// Whether every reachable weight is above the floor, so that nothing that matters was lost.
+    #[inline(always)]
+    pub fn is_above_floor<W: Weight>(
+        &self,
+        cells: &[W],
+        total: W,
+        unreachable: &Constants,
+    ) -> bool {
+        let floor = W::Lanes::splat(total.isa(), Linear::FLOOR);
+        let mut above = total.to_linear().at_least(floor);
+        for (index, &cell) in cells.iter().enumerate() {
+            let (weight, state) = if index < self.weighted {
+                (cell, index)
+            } else {
+                (cell * total, index - self.weighted)
+            };
+            let excused: W = L::shared(total.isa(), W::view(unreachable), 0, state);
+            above = above & (weight + excused).to_linear().at_least(floor);
+        }
+        W::Lanes::all(above)
+    }
+}
+
+/// Writes one cell of a row that holds a value for each state, summed over rates.
+#[inline(always)]
+pub fn store_by_state<W: Weight, L: Layout>(cell: W, row: &mut Planes, start: usize, index: usize) {
+    if !L::RATES {
+        return cell.store(row, start + index * LANES);
+    }
+    let sum = cell.sum_lanes().first();
+    row.mantissas[start + index] = sum.mantissa;
+    if W::WIDE {
+        row.exponents[start + index] = sum.exponent;
+    }
+}

@@ -1,0 +1,39 @@
+//! Running a scheme on a table of log-likelihoods: forward, in hindsight, and as a stream.
+//!
+//! Rounds go through in blocks, and each block takes the first of three paths that is exact for it:
+//!
+//! 1. plain floats, while every weight that could matter provably stays above a floor;
+//! 2. floats with their own exponent, which never underflow;
+//! 3. one careful round, for a row that is invalid, impossible or astronomically large.
+
+mod careful;
+mod cells;
+mod columns;
+mod filter;
+mod hindsight;
+mod kernel;
+mod likelihoods;
+mod model;
+mod record;
+mod report;
+mod retreat;
+mod run;
+mod saved;
+mod smoothing;
+mod state;
+mod sweep;
+mod table;
+mod trace;
+mod trellis;
+mod viterbi;
+mod weights;
+mod workspace;
+
+pub use hindsight::MAX_HINDSIGHT_BYTES;
+pub use model::MAX_WEIGHTS;
+pub use record::Record;
+pub use run::Run;
+pub use smoothing::Smoothed;
+pub use state::State;
+pub use table::Table;
+pub use viterbi::Path;

@@ -1,0 +1,53 @@
+//! Where a forward pass writes its results.
+
+use crate::Result;
+use crate::error::ensure;
+
+/// Room for what is wanted of each round. Tables are in row-major order.
+#[derive(Default)]
+pub struct Record<'a> {
+    /// `ln P(round t | rounds before t)`.
+    pub log_predictive: Option<&'a mut [f64]>,
+    /// `P(expert k in round t | rounds before t)`, over the experts that are present.
+    pub weights: Option<&'a mut [f64]>,
+    /// The logs of those weights, which never underflow.
+    pub log_weights: Option<&'a mut [f64]>,
+    /// The mean rate of a switch after round `t`, given rounds up to `t`.
+    pub mean_rate: Option<&'a mut [f64]>,
+}
+
+impl Record<'_> {
+    pub(super) fn check(&self, rounds: usize, experts: usize) -> Result<()> {
+        let cells = rounds * experts;
+        let fields = [
+            (&self.log_predictive, rounds),
+            (&self.weights, cells),
+            (&self.log_weights, cells),
+            (&self.mean_rate, rounds),
+        ];
+        ensure!(
+            fields
+                .iter()
+                .all(|(room, wanted)| room.as_ref().is_none_or(|room| room.len() == *wanted)),
+            "the record does not fit {rounds} rounds of {experts} experts"
+        );
+        Ok(())
+    }
+
+    pub(super) fn wants_weights(&self) -> bool {
+        self.weights.is_some() || self.log_weights.is_some()
+    }
+
+    /// The part of the record that starts at a round.
+    pub(super) fn from_round(&mut self, round: usize, experts: usize) -> Record<'_> {
+        fn rest<'a>(room: &'a mut Option<&mut [f64]>, start: usize) -> Option<&'a mut [f64]> {
+            room.as_mut().map(|room| &mut room[start..])
+        }
+        Record {
+            log_predictive: rest(&mut self.log_predictive, round),
+            weights: rest(&mut self.weights, round * experts),
+            log_weights: rest(&mut self.log_weights, round * experts),
+            mean_rate: rest(&mut self.mean_rate, round),
+        }
+    }
+}
