@@ -12,7 +12,9 @@ RATES = {
     "constant": lambda rng: float(rng.choice([0.0, 1e-200, 0.01, 0.3, 1.0])),
     "decreasing": lambda rng: sw.rates.Decreasing(),
     "default": lambda rng: None,
-    "grid": lambda rng: sw.rates.Grid(rng.choice([0.0, 1e-6, 0.1, 0.5, 0.9, 1.0], rng.integers(1, 11))),
+    "grid": lambda rng: sw.rates.Grid(
+        rng.choice([0.0, 1e-6, 0.1, 0.5, 0.9, 1.0], rng.integers(1, 11))
+    ),
     "learn_alpha": lambda rng: sw.rates.LearnAlpha(int(rng.integers(1, 30))),
     "refine_online": lambda rng: sw.rates.RefineOnline(),
     "switching_method": lambda rng: sw.rates.SwitchingMethod(),
@@ -57,7 +59,9 @@ RESETS = {
     "freezing": lambda rng, order, rate: sw.Freezing(ehmm(rng, order), rate),
     "sleeping": lambda rng, order, rate: sw.Sleeping(ehmm(rng, order), rate),
     "past": lambda rng, order, rate: sw.PastPosteriors(rate, prior(rng, order)),
-    "past_learning": lambda rng, order, rate: sw.PastPosteriors(rate, ehmm=ehmm(rng, order), sleeping=rng.random() < 0.5),
+    "past_learning": lambda rng, order, rate: sw.PastPosteriors(
+        rate, ehmm=ehmm(rng, order), sleeping=rng.random() < 0.5
+    ),
 }
 
 

@@ -95,7 +95,12 @@ class Chain:
         scheme, columns = self.scheme, np.arange(self.size)
         joined = self.prior * (np.array(scheme.first_round or 0) <= round_)
         sets = [(scheme.transient, scheme.theta), (scheme.final, 1 - scheme.theta)]
-        return np.concatenate([mass * normalised(joined * (True if members is None else np.isin(columns, members))) for members, mass in sets])
+        return np.concatenate(
+            [
+                mass * normalised(joined * (True if members is None else np.isin(columns, members)))
+                for members, mass in sets
+            ]
+        )
 
     def moves(self, t):
         """The logs of the move after round t, counted from 1: without a switch, and with one."""

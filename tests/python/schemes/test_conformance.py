@@ -4,13 +4,13 @@ import pickle
 
 import numpy as np
 import pytest
-from catalogue import MAKERS, MARKOV, make, scores
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
-from oracle import chain_of
 
 import switchrs as sw
+from catalogue import MAKERS, MARKOV, make, scores
+from oracle import chain_of
 from switchrs._core import simd
 
 every_scheme = pytest.mark.parametrize("name", MAKERS)
@@ -37,7 +37,10 @@ def affordable_rounds(name):
 @few
 @given(seeds, counts)
 def test_a_run_follows_the_definition(name, seed, experts):
-    scheme, (loglik, awake) = make(name, seed, experts), scores(seed, affordable_rounds(name), experts)
+    scheme, (loglik, awake) = (
+        make(name, seed, experts),
+        scores(seed, affordable_rounds(name), experts),
+    )
     log_predictive, log_weights = chain_of(scheme, experts).forward(loglik, awake)
     run = scheme.run(loglik, awake)
     close(run.log_predictive, log_predictive)
@@ -52,7 +55,10 @@ def test_a_run_follows_the_definition(name, seed, experts):
 @few
 @given(seeds, counts)
 def test_hindsight_follows_the_definition(name, seed, experts):
-    scheme, (loglik, awake) = make(name, seed, experts), scores(seed, affordable_rounds(name), experts)
+    scheme, (loglik, awake) = (
+        make(name, seed, experts),
+        scores(seed, affordable_rounds(name), experts),
+    )
     chain = chain_of(scheme, experts)
     impossible = np.flatnonzero(np.isinf(chain.forward(loglik, awake)[0]))
     if len(impossible):
@@ -104,7 +110,10 @@ def test_batch_chunks_stream_and_checkpoint_agree(name, seed, experts, cut):
     run, streamed, chunked = scheme.run(loglik, awake), scheme.start(experts), scheme.start(experts)
     for t, row in enumerate(loglik):
         if t == cut:
-            close(streamed.weights if awake is None else streamed.weights_among(awake[t]), run.weights[t])
+            close(
+                streamed.weights if awake is None else streamed.weights_among(awake[t]),
+                run.weights[t],
+            )
         score = streamed.update(row, part(awake, t))
         assert score == pytest.approx(run.log_predictive[t], rel=1e-11, abs=1e-9)
     chunked.extend(loglik[:cut], part(awake, slice(cut)))
@@ -124,7 +133,10 @@ def test_batch_chunks_stream_and_checkpoint_agree(name, seed, experts, cut):
 @few
 @given(seeds, counts)
 def test_permuting_the_columns_permutes_the_weights(name, seed, experts):
-    (loglik, awake), order = scores(seed, 60, experts), np.random.default_rng(seed).permutation(experts)
+    (loglik, awake), order = (
+        scores(seed, 60, experts),
+        np.random.default_rng(seed).permutation(experts),
+    )
     run = make(name, seed, experts).run(loglik, awake)
     permuted = make(name, seed, experts, order).run(loglik[:, order], part(awake, (..., order)))
     close(permuted.weights, run.weights[:, order])
