@@ -9,19 +9,13 @@ use switchrs::schemes::{Bayes, Ehmm, FixedShare, Scheme, Switch};
 use switchrs::{Control, Table};
 
 fn schemes(experts: usize) -> [(&'static str, Scheme); 5] {
-    let constant = FixedShare {
-        rate: Rate::Constant(0.01),
-        ..FixedShare::default()
-    };
+    let constant = FixedShare { rate: Rate::Constant(0.01), ..FixedShare::default() };
     [
         ("bayes", Bayes::default().into()),
         ("fixed_share", constant.into()),
         ("learned_rate", FixedShare::default().into()),
         ("switch", Switch::default().into()),
-        (
-            "drifting_mean",
-            Ehmm::drifting_mean(0.3, experts).unwrap().into(),
-        ),
+        ("drifting_mean", Ehmm::drifting_mean(0.3, experts).unwrap().into()),
     ]
 }
 
@@ -36,9 +30,7 @@ fn passes(criterion: &mut Criterion) {
         for (name, scheme) in schemes(experts) {
             let mut group = criterion.benchmark_group(name);
             let id = |call| BenchmarkId::new(call, experts);
-            group
-                .sample_size(10)
-                .throughput(Throughput::Elements(loglik.len() as u64));
+            group.sample_size(10).throughput(Throughput::Elements(loglik.len() as u64));
             group.bench_function(id("total"), |b| {
                 b.iter(|| scheme.log_likelihood(&table, &control))
             });
@@ -47,10 +39,7 @@ fn passes(criterion: &mut Criterion) {
                 b.iter(|| {
                     scheme.smooth(
                         &table,
-                        Smoothed {
-                            experts: Some(&mut posterior),
-                            ..Smoothed::default()
-                        },
+                        Smoothed { experts: Some(&mut posterior), ..Smoothed::default() },
                         &control,
                     )
                 })

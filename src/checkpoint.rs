@@ -51,9 +51,7 @@ impl Kind {
 
 /// The error for a checkpoint whose checksum holds, but which switchrs cannot have written.
 pub(crate) fn impossible(cause: impl std::fmt::Display) -> Error {
-    Error::Checkpoint(format!(
-        "this checkpoint's contents are impossible: {cause}"
-    ))
+    Error::Checkpoint(format!("this checkpoint's contents are impossible: {cause}"))
 }
 
 fn field<const N: usize>(bytes: &[u8], start: usize) -> [u8; N] {

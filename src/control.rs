@@ -57,10 +57,7 @@ impl<'a> Control<'a> {
         let Some(pool) = wanted.then(pool).flatten() else {
             return items.try_for_each(task);
         };
-        let queue = Mutex::new(Queue {
-            items: items.enumerate(),
-            failure: None,
-        });
+        let queue = Mutex::new(Queue { items: items.enumerate(), failure: None });
         pool.in_place_scope(|scope| {
             let (working, all_done) = mpsc::channel::<()>();
             for working in vec![working; threads.min(cores()) - 1] {
@@ -139,9 +136,7 @@ mod tests {
             *count += 1;
             Ok(())
         };
-        Control::default()
-            .for_each(visits.iter_mut(), visit)
-            .unwrap();
+        Control::default().for_each(visits.iter_mut(), visit).unwrap();
         assert_eq!(visits, [1; 1000]);
     }
 

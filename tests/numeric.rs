@@ -6,11 +6,7 @@ use switchrs::numeric::{CompensatedSum, Lanes, X2, X4, X8, exp, ln};
 
 /// The distance between two floats in units in the last place.
 fn ulps(a: f64, b: f64) -> u64 {
-    if a.is_nan() && b.is_nan() {
-        0
-    } else {
-        a.to_bits().abs_diff(b.to_bits())
-    }
+    if a.is_nan() && b.is_nan() { 0 } else { a.to_bits().abs_diff(b.to_bits()) }
 }
 
 /// `[exp, ln]` of `x` without vectors, in portable vectors, and in this machine's best.
@@ -21,11 +17,7 @@ fn at_each_level(x: f64) -> Vec<[f64; 2]> {
             [exp(x).lane(3), ln(x).lane(3)]
         })
     };
-    vec![
-        [exp(x), ln(x)],
-        in_vectors(Level::fallback()),
-        in_vectors(Level::new()),
-    ]
+    vec![[exp(x), ln(x)], in_vectors(Level::fallback()), in_vectors(Level::new())]
 }
 
 fn assert_accurate(x: f64) {
@@ -53,16 +45,7 @@ proptest! {
 
 #[test]
 fn exp_and_ln_are_right_at_the_edges() {
-    let edges = [
-        0.0,
-        1.0,
-        5e-324,
-        -745.0,
-        709.7,
-        f64::MAX,
-        f64::INFINITY,
-        f64::NAN,
-    ];
+    let edges = [0.0, 1.0, 5e-324, -745.0, 709.7, f64::MAX, f64::INFINITY, f64::NAN];
     for x in edges {
         assert_accurate(x);
         assert_accurate(-x);
@@ -77,10 +60,7 @@ fn assert_lane_sums<V: Lanes>(isa: V::Isa) {
     for lane in 0..V::COUNT {
         assert_eq!(powers.sum_lanes().lane(lane), total);
         assert_eq!(powers.max_lanes().lane(lane), (total + 1.0) / 2.0);
-        assert_eq!(
-            powers.sum_other_lanes().lane(lane),
-            total - powers.lane(lane)
-        );
+        assert_eq!(powers.sum_other_lanes().lane(lane), total - powers.lane(lane));
     }
 }
 

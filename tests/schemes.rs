@@ -10,9 +10,7 @@ use switchrs::schemes::{Bayes, Ehmm, FixedShare, Scheme, Switch};
 use switchrs::{Control, Error, Record, State, Table};
 
 fn wavy(rounds: usize, experts: usize, height: f64) -> Array2<f64> {
-    Array2::from_shape_fn((rounds, experts), |(t, k)| {
-        height * ((t * (k + 1)) as f64 * 0.05).sin()
-    })
+    Array2::from_shape_fn((rounds, experts), |(t, k)| height * ((t * (k + 1)) as f64 * 0.05).sin())
 }
 
 fn log_sum_exp(logs: &[f64]) -> f64 {
@@ -59,18 +57,9 @@ fn hindsight_finds_the_round_of_a_drift() {
     let loglik = array![[0.0, 0.0], [0.0, -50.0], [-50.0, 0.0]];
     let (table, control) = (Table::new(loglik.view()), Control::default());
     let (mut path, mut posterior) = ([0; 3], [0.0; 6]);
+    scheme.viterbi(&table, Path::Experts, &mut path, &control).unwrap();
     scheme
-        .viterbi(&table, Path::Experts, &mut path, &control)
-        .unwrap();
-    scheme
-        .smooth(
-            &table,
-            Smoothed {
-                experts: Some(&mut posterior),
-                ..Smoothed::default()
-            },
-            &control,
-        )
+        .smooth(&table, Smoothed { experts: Some(&mut posterior), ..Smoothed::default() }, &control)
         .unwrap();
     assert_eq!(path, [0, 0, 1]);
     assert_eq!(posterior.map(f64::round), [1.0, 0.0, 1.0, 0.0, 0.0, 1.0]);
@@ -91,11 +80,7 @@ fn an_interrupted_state_resumes_to_the_same_total() {
 
     let mut state = State::from_bytes(&state.to_bytes()).unwrap();
     let rest = loglik.slice(switchrs::ndarray::s![state.rounds() as usize.., ..]);
-    state
-        .extend(&Table::new(rest), Record::default(), &Control::default())
-        .unwrap();
-    let whole = scheme
-        .run(&Table::new(loglik.view()), &Control::default())
-        .unwrap();
+    state.extend(&Table::new(rest), Record::default(), &Control::default()).unwrap();
+    let whole = scheme.run(&Table::new(loglik.view()), &Control::default()).unwrap();
     assert!((state.log_likelihood() - whole.state.log_likelihood()).abs() < 1e-9);
 }

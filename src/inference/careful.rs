@@ -36,17 +36,10 @@ impl Filter {
         let mut logs = vec![0.0; row.columns];
         let any_present = self.peek(
             row.present,
-            &mut Record {
-                log_weights: Some(&mut logs),
-                ..Record::default()
-            },
+            &mut Record { log_weights: Some(&mut logs), ..Record::default() },
             tiles,
         );
-        let weighted = row
-            .cells()
-            .iter()
-            .zip(&logs)
-            .filter(|(_, weight)| weight.is_finite());
+        let weighted = row.cells().iter().zip(&logs).filter(|(_, weight)| weight.is_finite());
         let best = if any_present {
             weighted.fold(f64::NEG_INFINITY, |best, (&cell, _)| best.max(cell))
         } else {
@@ -56,11 +49,7 @@ impl Filter {
         let teaches = any_present && best.is_finite();
         let logs = match teaches {
             // Only experts without weight can be above the best.
-            true => row
-                .cells()
-                .iter()
-                .map(|cell| (cell - best).min(0.0))
-                .collect(),
+            true => row.cells().iter().map(|cell| (cell - best).min(0.0)).collect(),
             false => self.uninformative(present),
         };
         let row = Rows::one(&logs, present);
@@ -71,10 +60,7 @@ impl Filter {
         }
         self.report(row, swept, record, tiles);
         self.total.add(best);
-        record
-            .log_predictive
-            .iter_mut()
-            .for_each(|scores| scores[0] = best);
+        record.log_predictive.iter_mut().for_each(|scores| scores[0] = best);
         self.commit(1, tiles);
         self.regroup()
     }
@@ -83,13 +69,7 @@ impl Filter {
     fn uninformative(&self, present: Option<&[f64]>) -> Vec<f64> {
         let is_absent = |expert: usize| present.is_some_and(|present| present[expert] == 0.0);
         (0..self.model.experts)
-            .map(|expert| {
-                if is_absent(expert) {
-                    f64::NEG_INFINITY
-                } else {
-                    0.0
-                }
-            })
+            .map(|expert| if is_absent(expert) { f64::NEG_INFINITY } else { 0.0 })
             .collect()
     }
 }

@@ -18,6 +18,15 @@ pub struct Shape<R, L> {
     kind: PhantomData<(R, L)>,
 }
 
+impl<R, L> Copy for Shape<R, L> {}
+
+impl<R, L> Clone for Shape<R, L> {
+    #[inline(always)]
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
 impl<R: Recursion, L: Layout> Shape<R, L> {
     #[inline(always)]
     pub fn new(states: usize) -> Self {
@@ -29,6 +38,18 @@ impl<R: Recursion, L: Layout> Shape<R, L> {
             size: weighted + width * usize::from(R::REMEMBERS),
             kind: PhantomData,
         }
+    }
+
+    /// One group's cells.
+    #[inline(always)]
+    pub fn group<W>(self, cells: &mut [W], group: usize) -> &mut [W] {
+        &mut cells[group * self.size..][..self.size]
+    }
+
+    /// Where a history of `groups` groups holds one of them: its cells, and then a scale factor.
+    #[inline(always)]
+    pub fn history_place<W: Weight>(self, groups: usize, row: usize, group: usize) -> usize {
+        (row * groups + group) * (self.size + 1) * W::Lanes::COUNT
     }
 
     /// Reads a group. Its weights are `cells · 2^(scale + unit)`, and this returns `scale`, or
@@ -49,34 +70,21 @@ impl<R: Recursion, L: Layout> Shape<R, L> {
                 let (mantissa, exponent) = W::load(isa, stored, start + index * LANES).parts();
                 *cell = W::from_parts(
                     mantissa,
-                    if index < self.weighted {
-                        exponent - unit
-                    } else {
-                        exponent
-                    },
+                    if index < self.weighted { exponent - unit } else { exponent },
                 );
             }
             return Some(zero);
         }
         let mut top = Wide::<W::Lanes>::zero(isa);
         for index in 0..self.weighted {
-            top.exponent = top
-                .exponent
-                .max(Wide::load(isa, stored, start + index * LANES).exponent);
+            top.exponent =
+                top.exponent.max(Wide::load(isa, stored, start + index * LANES).exponent);
         }
-        top.exponent = if L::RATES {
-            top.exponent
-        } else {
-            top.exponent.max_lanes()
-        };
+        top.exponent = if L::RATES { top.exponent } else { top.exponent.max_lanes() };
         let mut fits = !top.is_zero();
         for (index, cell) in cells.iter_mut().enumerate() {
             let number = Wide::load(isa, stored, start + index * LANES);
-            let value = number.in_units(if index < self.weighted {
-                top.exponent
-            } else {
-                zero
-            });
+            let value = number.in_units(if index < self.weighted { top.exponent } else { zero });
             fits = fits & (number.is_zero() | value.at_least(zero.constant(Linear::FLOOR)));
             *cell = W::from_linear(value);
         }
@@ -93,14 +101,9 @@ impl<R: Recursion, L: Layout> Shape<R, L> {
         group: usize,
     ) {
         for (index, cell) in cells.iter().enumerate() {
-            let number = if index < self.weighted {
-                cell.widened().scaled(scale)
-            } else {
-                cell.widened()
-            };
-            number
-                .tidy()
-                .store(stored, (group * self.size + index) * LANES);
+            let number =
+                if index < self.weighted { cell.widened().scaled(scale) } else { cell.widened() };
+            number.tidy().store(stored, (group * self.size + index) * LANES);
         }
     }
 
@@ -112,9 +115,9 @@ impl<R: Recursion, L: Layout> Shape<R, L> {
             let cells = &mut cells[band * self.width..][..self.width];
             cells[0] = cells[0] * likelihood(0);
             let mut sum = cells[0];
-            for (index, cell) in cells.iter_mut().enumerate().skip(1) {
-                *cell = *cell * likelihood(index);
-                sum = sum + *cell;
+            for index in 1..self.width {
+                cells[index] = cells[index] * likelihood(index);
+                sum = sum + cells[index];
             }
             sums[band] = sum;
         }
@@ -124,11 +127,7 @@ impl<R: Recursion, L: Layout> Shape<R, L> {
     /// A cell's weights, summed over the bands.
     #[inline(always)]
     pub fn over_bands<W: Weight>(&self, cells: &[W], index: usize) -> W {
-        if R::BANDS == 1 {
-            cells[index]
-        } else {
-            cells[index] + cells[self.width + index]
-        }
+        if R::BANDS == 1 { cells[index] } else { cells[index] + cells[self.width + index] }
     }
 
     /// Whether every reachable weight is above the floor, so that nothing that matters was lost.
@@ -140,6 +139,7 @@ impl<R: Recursion, L: Layout> Shape<R, L> {
         unreachable: &Constants,
     ) -> bool {
         let floor = W::Lanes::splat(total.isa(), Linear::FLOOR);
+        let excused = L::shared::<W>(total.isa(), W::view(unreachable), 0, self.weighted);
         let mut above = total.to_linear().at_least(floor);
         for (index, &cell) in cells.iter().enumerate() {
             let (weight, state) = if index < self.weighted {
@@ -147,8 +147,8 @@ impl<R: Recursion, L: Layout> Shape<R, L> {
             } else {
                 (cell * total, index - self.weighted)
             };
-            let excused: W = L::shared(total.isa(), W::view(unreachable), 0, state);
-            above = above & (weight + excused).to_linear().at_least(floor);
+
+            above = above & (weight + excused(state)).to_linear().at_least(floor);
         }
         W::Lanes::all(above)
     }

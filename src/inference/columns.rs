@@ -15,19 +15,16 @@ const BLOCK_VALUES: usize = 1 << 18;
 pub fn sums(table: &Table, control: &Control) -> Result<Vec<f64>> {
     let mut buffer = Buffer::default();
     match table.by_columns() {
-        Some(columns) => columns
-            .map(|column| Ok(by_rows(&column, &mut buffer, control)?[0]))
-            .collect(),
+        Some(columns) => {
+            columns.map(|column| Ok(by_rows(&column, &mut buffer, control)?[0])).collect()
+        }
         None => by_rows(table, &mut buffer, control),
     }
 }
 
 fn by_rows(table: &Table, buffer: &mut Buffer, control: &Control) -> Result<Vec<f64>> {
     let (rounds, columns) = table.shape();
-    let abreast = (ACCUMULATORS / columns)
-        .next_power_of_two()
-        .min(rounds / 8)
-        .max(1);
+    let abreast = (ACCUMULATORS / columns).next_power_of_two().min(rounds / 8).max(1);
     let block = abreast * PLAIN_TERMS.min(BLOCK_VALUES / columns).max(1);
     let mut partial = vec![0.0; abreast * columns];
     let mut sums = vec![CompensatedSum::<f64>::default(); columns];
@@ -37,9 +34,7 @@ fn by_rows(table: &Table, buffer: &mut Buffer, control: &Control) -> Result<Vec<
             partial.iter_mut().zip(terms).for_each(|(sum, term)| *sum += term);
         });
         for row in partial.chunks_mut(columns) {
-            sums.iter_mut()
-                .zip(row)
-                .for_each(|(sum, part)| sum.add(std::mem::take(part)));
+            sums.iter_mut().zip(row).for_each(|(sum, part)| sum.add(std::mem::take(part)));
         }
         control.report(0)?;
     }

@@ -66,9 +66,7 @@ impl Filter {
                 let count = if reach == 1 {
                     1
                 } else {
-                    self.span(self.model.block_rounds())
-                        .min(reach)
-                        .min(rounds - done)
+                    self.span(self.model.block_rounds()).min(reach).min(rounds - done)
                 };
                 let rows = table.read(done..done + count, buffer);
                 let mut record = record.from_round(done, experts);
@@ -116,8 +114,7 @@ impl Filter {
         if try_linear && self.sweep_in::<LinearRange>(rows, keep, tiles, control)? {
             return Ok(Swept::Linear);
         }
-        self.sweep_in::<WideRange>(rows, keep, tiles, control)
-            .map(|_| Swept::Wide)
+        self.sweep_in::<WideRange>(rows, keep, tiles, control).map(|_| Swept::Wide)
     }
 
     /// Returns whether the range held the weights.
@@ -136,21 +133,14 @@ impl Filter {
             }
             outcome.map_err(|_| Error::Interrupted)
         };
-        let outcome = self
-            .threads_for(rows.count, control)
-            .for_each(tiles.iter_mut(), sweep);
+        let outcome = self.threads_for(rows.count, control).for_each(tiles.iter_mut(), sweep);
         if out_of_range.into_inner() {
             return Ok(false);
         }
         outcome?;
         let (first, others) = tiles.split_first_mut().expect("there is a tile");
-        others
-            .iter()
-            .for_each(|tile| first.trace.absorb::<G>(&tile.trace, &self.model, keep));
-        first
-            .trace
-            .totals
-            .set(0, self.weights.mass.scaled(-self.weights.mass.exponent));
+        others.iter().for_each(|tile| first.trace.absorb::<G>(&tile.trace, &self.model, keep));
+        first.trace.totals.set(0, self.weights.mass.scaled(-self.weights.mass.exponent));
         Ok(true)
     }
 
@@ -162,28 +152,13 @@ impl Filter {
         control: &Control,
     ) -> std::result::Result<(), Halt> {
         let (model, weights, rounds) = (&*self.model, &self.weights, self.rounds);
-        launch::<G, _>(
-            model,
-            Sweep {
-                model,
-                weights,
-                rounds,
-                rows,
-                keep,
-                control,
-                tile,
-            },
-        )
+        launch::<G, _>(model, Sweep { model, weights, rounds, rows, keep, control, tile })
     }
 
     pub fn threads_for<'a>(&self, rounds: usize, control: &Control<'a>) -> Control<'a> {
         let is_worth_it = self.model.groups > 1
-            && rounds * self.model.groups * self.model.cost() >= LEAST_THREADED_COST;
-        if is_worth_it {
-            *control
-        } else {
-            control.threads(1)
-        }
+            && rounds * self.model.groups * self.model.cost >= LEAST_THREADED_COST;
+        if is_worth_it { *control } else { control.threads(1) }
     }
 
     /// Records a swept block, and moves past it.
@@ -195,9 +170,10 @@ impl Filter {
         tiles: &mut Tiles,
     ) -> Result<()> {
         self.report(rows, swept, record, tiles);
-        tiles.used()[0]
-            .trace
-            .score(&mut self.total, record.log_predictive.as_deref_mut());
+        tiles.used()[0].trace.score(&mut self.total, record.log_predictive.as_deref_mut());
+        if let Some(scores) = &mut record.log_predictive {
+            rows.idle.iter().for_each(|&round| scores[round] = 0.0);
+        }
         self.commit(rows.count, tiles);
         self.regroup()
     }

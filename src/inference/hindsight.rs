@@ -37,12 +37,8 @@ impl State {
         }
         let mut scores = vec![0.0; table.shape().0];
         let silent = |_| control.report(0).is_ok();
-        let record = Record {
-            log_predictive: Some(&mut scores),
-            ..Record::default()
-        };
-        self.clone()
-            .extend(table, record, &control.watched_by(&silent))?;
+        let record = Record { log_predictive: Some(&mut scores), ..Record::default() };
+        self.clone().extend(table, record, &control.watched_by(&silent))?;
         if let Some(round) = scores.iter().position(|score| score.is_infinite()) {
             return Err(Error::Invalid(format!(
                 "{} is impossible under every expert that has weight, so no path explains the data",
@@ -78,11 +74,7 @@ pub fn balanced_block(
     };
     let balanced = ((rounds as f64 * checkpoint_bytes as f64 / round_bytes as f64).sqrt() as usize)
         .clamp(1, LONGEST_BLOCK);
-    let block = if bytes(usual) <= KEPT_BYTES {
-        usual
-    } else {
-        balanced
-    };
+    let block = if bytes(usual) <= KEPT_BYTES { usual } else { balanced };
     ensure!(TooLarge: bytes(block) <= MAX_HINDSIGHT_BYTES,
         "looking back over {rounds} rounds would take {} MB, past the limit of {} MB",
         bytes(block) >> 20, MAX_HINDSIGHT_BYTES >> 20);

@@ -21,11 +21,7 @@ pub trait Kernel {
 
 /// Runs `kernel` in the range `G`.
 pub fn launch<G: Range, K: Kernel>(model: &Model, kernel: K) -> K::Output {
-    model.dynamics.recursion.visit(Launch {
-        model,
-        kernel,
-        range: PhantomData::<G>,
-    })
+    model.dynamics.recursion.visit(Launch { model, kernel, range: PhantomData::<G> })
 }
 
 struct Launch<'a, K, G> {
@@ -68,8 +64,7 @@ impl<K: Kernel, G: Range> Launch<'_, K, G> {
 
     #[inline(always)]
     fn with_isa<R: Recursion, L: Layout, S: Isa>(self, isa: S, recursion: &R) -> K::Output {
-        self.kernel
-            .run::<R, L, G::Weight<L::Lanes<S>>>(isa, recursion)
+        self.kernel.run::<R, L, G::Weight<L::Lanes<S>>>(isa, recursion)
     }
 }
 
@@ -82,10 +77,7 @@ pub struct Room<T, const MOST: usize> {
 impl<T: Copy, const MOST: usize> Room<T, MOST> {
     #[inline(always)]
     pub fn new(value: T) -> Self {
-        Self {
-            few: [value; MOST],
-            many: Vec::new(),
-        }
+        Self { few: [value; MOST], many: Vec::new() }
     }
 
     #[inline(always)]

@@ -37,28 +37,15 @@ impl Likelihoods {
             }
             return;
         };
-        let (matrix, end, expert_stride) = (
-            &production.to_states,
-            at + rows.count,
-            row_stride(rows.columns),
-        );
+        let (matrix, end, expert_stride) =
+            (&production.to_states, at + rows.count, row_stride(rows.columns));
         let strides = [expert_stride, stride];
         dispatch!(isa => exponentiate::<G, _>(isa, rows, &mut self.experts, at, expert_stride, shifts));
-        produce::<G>(
-            matrix,
-            &self.experts,
-            at..end,
-            strides,
-            &mut self.states,
-            &mut self.spare,
-        );
+        produce::<G>(matrix, &self.experts, at..end, strides, &mut self.states, &mut self.spare);
         // An expert that no state uses must still have a valid score.
         for row in at..end {
             let likelihoods = &self.experts.mantissas[row * expert_stride..][..expert_stride];
-            if likelihoods
-                .iter()
-                .fold(false, |found, value| found | value.is_nan())
-            {
+            if likelihoods.iter().fold(false, |found, value| found | value.is_nan()) {
                 self.states.mantissas[row * stride] = f64::NAN;
             }
         }
@@ -123,35 +110,45 @@ fn exponentiate<G: Range, S: Isa>(
     with_layout!(stride, L => centre::<L, G, S>(isa, rows, logs, shifts));
     // The next rows arrive from memory while the exponentials keep the processor busy.
     let upcoming = &rows.values[rows.count * rows.columns..];
-    for offset in (start..end).step_by(LANES) {
-        prefetch(upcoming, offset - start);
-        let log = X8::load(isa, &planes.mantissas[offset..offset + LANES]);
-        G::Weight::<X8<S>>::exp(log).store(planes, offset);
+    let vectors = (end - start).div_ceil(LANES);
+    let mantissas = &mut planes.mantissas[start..].as_chunks_mut::<LANES>().0[..vectors];
+    let exponents = if G::WIDE {
+        &mut planes.exponents[start..].as_chunks_mut::<LANES>().0[..vectors]
+    } else {
+        &mut []
+    };
+    for (index, values) in mantissas.iter_mut().enumerate() {
+        prefetch(upcoming, index * LANES);
+        let (mantissa, exponent) = G::Weight::<X8<S>>::exp(X8::load(isa, values)).parts();
+        mantissa.store(values);
+        if G::WIDE {
+            exponent.store(&mut exponents[index]);
+        }
     }
 }
 
 /// Pads each row with −∞ and, in the linear range, subtracts its largest value.
 #[inline(always)]
 fn centre<L: Layout, G: Range, S: Isa>(isa: S, rows: Rows, logs: &mut [f64], shifts: &mut [f64]) {
-    let (columns, count) = (rows.columns, L::Lanes::<S>::COUNT);
-    let last = (L::width(columns) - 1) * count;
-    for (row, (logs, shift)) in logs.chunks_exact_mut(last + count).zip(shifts).enumerate() {
-        let values = &rows.values[row * columns..];
-        let whole = || values[..last].chunks_exact(count);
-        let end =
-            L::Lanes::<S>::load_first(isa, &values[last..], columns - last, f64::NEG_INFINITY);
-        let mut largest = end.constant(0.0);
+    let (columns, stride, last) =
+        (rows.columns, L::stride(rows.columns), L::width(rows.columns) - 1);
+    let shifts = &mut shifts[..rows.count];
+    for (row, shift) in shifts.iter_mut().enumerate() {
+        let (values, logs) = (&rows.values[row * columns..], &mut logs[row * stride..][..stride]);
+        let (whole, rest) = values.split_at(last * LANES);
+        let end = L::Lanes::<S>::load_first(isa, rest, columns - last * LANES, f64::NEG_INFINITY);
+        let (whole, mut largest) = (whole.as_chunks::<LANES>().0, end.constant(0.0));
         if !G::WIDE {
             largest = end;
-            for values in whole() {
+            for values in whole {
                 largest = largest.max(Lanes::load(isa, values));
             }
             largest = largest.max_lanes();
         }
-        for (values, logs) in whole().zip(logs.chunks_exact_mut(count)) {
-            (L::Lanes::<S>::load(isa, values) - largest).store(logs);
+        for (cell, values) in whole.iter().enumerate() {
+            (L::Lanes::<S>::load(isa, values) - largest).store(&mut logs[cell * LANES..]);
         }
-        (end - largest).store(&mut logs[last..]);
+        (end - largest).store(&mut logs[last * LANES..]);
         *shift = largest.lane(0);
     }
 }

@@ -33,6 +33,8 @@ pub struct Model {
     pub size: usize,
     /// The room for a row with one value for each state.
     pub stride: usize,
+    /// Roughly the number of vector operations for one group in one round.
+    pub cost: usize,
 }
 
 impl Model {
@@ -44,17 +46,16 @@ impl Model {
         check_size(&dynamics, rounds)?;
         let schedule = Schedule::new(&dynamics.rate, rounds);
         let learned = dynamics.rate.is_learned();
-        let width = if learned {
-            dynamics.states
-        } else {
-            dynamics.states.div_ceil(LANES)
-        };
+        let width = if learned { dynamics.states } else { dynamics.states.div_ceil(LANES) };
+        let size = width * (dynamics.bands + usize::from(dynamics.remembers));
+        let entries = dynamics.ehmm.as_ref().map_or(0, |ehmm| ehmm.cost());
         Ok(Self {
             experts,
             learned,
             groups: schedule.slots.div_ceil(LANES),
             width,
-            size: width * (dynamics.bands + usize::from(dynamics.remembers)),
+            size,
+            cost: 4 * size + if learned { entries } else { entries / LANES },
             stride: row_stride(dynamics.states),
             dynamics,
             schedule,
@@ -79,23 +80,7 @@ impl Model {
     /// Where a weight lies.
     pub fn index(&self, slot: usize, band: usize, state: usize) -> usize {
         let band_start = (slot / LANES * self.size + band * self.width) * LANES;
-        band_start
-            + if self.learned {
-                state * LANES + slot % LANES
-            } else {
-                state
-            }
-    }
-
-    /// Roughly the number of vector operations for one group in one round.
-    pub fn cost(&self) -> usize {
-        let entries = self.dynamics.ehmm.as_ref().map_or(0, |ehmm| ehmm.cost());
-        4 * self.size
-            + if self.learned {
-                entries
-            } else {
-                entries / LANES
-            }
+        band_start + if self.learned { state * LANES + slot % LANES } else { state }
     }
 
     /// How many groups run together. Masks and counted switches tie all of them to each other.
@@ -111,10 +96,7 @@ impl Model {
     pub fn block_rounds(&self) -> usize {
         let row = self.stride.max(self.experts);
         let tiles = self.groups.div_ceil(self.tile_groups(false));
-        (BLOCK_VALUES / row)
-            .clamp(32, 1024)
-            .min(TRACE_VALUES / (tiles * row))
-            .max(1)
+        (BLOCK_VALUES / row).clamp(32, 1024).min(TRACE_VALUES / (tiles * row)).max(1)
     }
 }
 

@@ -20,11 +20,7 @@ fn write_rows<G: Range, L: Layout, S: Isa>(
     rows: Rows,
     record: &mut Record,
 ) {
-    let (columns, stride, width) = (
-        rows.columns,
-        L::stride(rows.columns),
-        L::width(rows.columns),
-    );
+    let (columns, stride, width) = (rows.columns, L::stride(rows.columns), L::width(rows.columns));
     let zero = G::Weight::<L::Lanes<S>>::zero(isa);
     for row in 0..rows.count {
         let weight = inline(
@@ -41,11 +37,7 @@ fn write_rows<G: Range, L: Layout, S: Isa>(
                     );
                     counts = counts & flag.at_least(flag.constant(1.0));
                 }
-                Weight::select(
-                    counts,
-                    Weight::load(isa, source, row * stride + first),
-                    zero,
-                )
+                Weight::select(counts, Weight::load(isa, source, row * stride + first), zero)
             },
         );
         let mut unit = zero.parts().1;
@@ -73,11 +65,7 @@ fn write_rows<G: Range, L: Layout, S: Isa>(
         if let Some(weights) = &mut record.weights {
             let inverse = sum.constant(1.0) / sum;
             for cell in 0..width {
-                let share = if L::SMALL {
-                    linear(cell) / sum
-                } else {
-                    linear(cell) * inverse
-                };
+                let share = if L::SMALL { linear(cell) / sum } else { linear(cell) * inverse };
                 share.store_up_to(&mut weights[row * columns + cell * LANES..]);
             }
         }
@@ -86,9 +74,7 @@ fn write_rows<G: Range, L: Layout, S: Isa>(
         {
             for cell in 0..width {
                 let share = weight(cell).widened() / Wide::from_parts(sum, unit);
-                share
-                    .ln()
-                    .store_up_to(&mut logs[row * columns + cell * LANES..]);
+                share.ln().store_up_to(&mut logs[row * columns + cell * LANES..]);
             }
         }
     }

@@ -8,7 +8,8 @@ use std::marker::PhantomData;
 use super::cells::{Shape, store_by_state};
 use super::kernel::{Kernel, Room};
 use super::model::Model;
-use super::sweep::{Halt, POLL_COST, TIDY_EVERY};
+use super::round::TIDY_EVERY;
+use super::sweep::{Halt, POLL_COST};
 use super::workspace::Tile;
 use crate::Control;
 use crate::numeric::{LANES, Lanes, Linear, Planes, Weight};
@@ -57,23 +58,8 @@ impl Retreat<'_> {
         isa: <W::Lanes as Lanes>::Isa,
         recursion: &R,
     ) -> Result<(), Halt> {
-        let Self {
-            model,
-            posterior,
-            rounds,
-            count: rows,
-            wants_switches,
-            control,
-            tile,
-        } = self;
-        let Tile {
-            groups: members,
-            cells: result,
-            trace,
-            likelihoods,
-            history,
-            scratch,
-        } = tile;
+        let Self { model, posterior, rounds, count: rows, wants_switches, control, tile } = self;
+        let Tile { groups: members, cells: result, trace, likelihoods, history, scratch } = tile;
         let (shape, zero) = (Shape::<R, L>::new(model.dynamics.states), W::zero(isa));
         let (count, lanes) = (if L::RATES { members.len() } else { 1 }, W::Lanes::COUNT);
         let nothing = W::Lanes::splat(isa, 0.0);
@@ -82,7 +68,7 @@ impl Retreat<'_> {
         let values = value_room.take(count * shape.size, L::SMALL);
         let switched = switch_room.take(shape.weighted, L::SMALL);
         let by_state = sum_room.take(shape.width, L::SMALL);
-        let place = |row: usize, group: usize| (row * count + group) * (shape.size + 1) * lanes;
+        let place = |row: usize, group: usize| shape.history_place::<W>(count, row, group);
         let stride = L::stride(model.dynamics.states);
         trace.stride = stride;
         trace.states.make_room::<Linear<f64>>(rows * stride + LANES);
@@ -101,7 +87,7 @@ impl Retreat<'_> {
         }
 
         let (cost, mut spent, counts_switches) =
-            (count * model.cost(), 0, model.schedule.counts_switches());
+            (count * model.cost, 0, model.schedule.counts_switches());
         let mut seen = (rounds + rows as u64) as f64;
         for row in (0..rows).rev() {
             seen -= 1.0;
@@ -110,6 +96,7 @@ impl Retreat<'_> {
                 spent = 0;
                 control.report(0).map_err(|_| Halt::Interrupted)?;
             }
+            let likelihoods = L::shared::<W>(isa, &likelihoods.states, row * stride, shape.width);
             let mut switches = nothing;
             for index in (0..count).rev() {
                 let values = &mut values[index * shape.size..][..shape.size];
@@ -127,9 +114,7 @@ impl Retreat<'_> {
                 for cell in shape.weighted..shape.size {
                     values[cell] = W::load(isa, history, next + cell * lanes);
                 }
-                let (stay, rate) = model
-                    .schedule
-                    .at(isa, (members.start + index) * LANES, seen);
+                let (stay, rate) = model.schedule.at(isa, (members.start + index) * LANES, seen);
                 let opens_round = index == count - 1;
                 let mut step = Step {
                     stay,
@@ -146,25 +131,15 @@ impl Retreat<'_> {
                 for band in 0..R::BANDS {
                     for (state, sum) in by_state.iter_mut().enumerate() {
                         let cell = band * shape.width + state;
-                        let likelihood: W =
-                            L::shared(isa, &likelihoods.states, row * stride, state);
+                        let likelihood = likelihoods(state);
                         let weight = W::load(isa, history, now + cell * lanes);
-                        let value = if R::SWITCHES {
-                            values[cell] + switched[cell]
-                        } else {
-                            values[cell]
-                        } * likelihood;
-                        values[cell] = if W::WIDE && row % TIDY_EVERY == 0 {
-                            value.tidy()
-                        } else {
-                            value
-                        };
+                        let value =
+                            if R::SWITCHES { values[cell] + switched[cell] } else { values[cell] }
+                                * likelihood;
+                        values[cell] =
+                            if W::WIDE && row % TIDY_EVERY == 0 { value.tidy() } else { value };
                         let share = (weight * value).to_linear();
-                        *sum = if opens_round && band == 0 {
-                            share
-                        } else {
-                            *sum + share
-                        };
+                        *sum = if opens_round && band == 0 { share } else { *sum + share };
                         if R::SWITCHES && wants_switches {
                             switches =
                                 switches + (weight * likelihood * switched[cell]).to_linear();

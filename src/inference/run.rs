@@ -45,17 +45,12 @@ impl Scheme {
             ..Record::default()
         };
         state.extend(table, record, control)?;
-        Ok(Run {
-            log_predictive,
-            weights,
-            state,
-        })
+        Ok(Run { log_predictive, weights, state })
     }
 
     /// The log-likelihood of the whole table, in memory that does not grow with its rounds.
     pub fn log_likelihood(&self, table: &Table, control: &Control) -> Result<f64> {
-        self.start(table.shape().1)?
-            .log_likelihood_after(table, control)
+        self.start(table.shape().1)?.log_likelihood_after(table, control)
     }
 }
 
@@ -73,10 +68,7 @@ impl State {
                 ArrayView2::from_shape((1, sums.len()), &sums).expect("a slice is a row"),
             );
             // A sum that is NaN or +∞ has a cause that only the rounds themselves can name.
-            if state
-                .extend(&sums, Record::default(), &Control::default())
-                .is_ok()
-            {
+            if state.extend(&sums, Record::default(), &Control::default()).is_ok() {
                 control.report(rounds as u64)?;
                 return Ok(state.log_likelihood());
             }

@@ -15,10 +15,7 @@ use crate::numeric::{CompensatedSum, Extended, Weight};
 use crate::schemes::Scheme;
 use crate::{Error, Result};
 
-const KIND: Kind = Kind {
-    name: "state",
-    version: 1,
-};
+const KIND: Kind = Kind { name: "state", version: 1 };
 /// Rounds are counted in floats too, which are exact up to here.
 const MAX_ROUNDS: u64 = 1 << 53;
 /// How far a total may be from the sum of its parts. Rounding stays far below this.
@@ -62,11 +59,7 @@ impl State {
 }
 
 fn stored(number: Extended) -> Number {
-    if number.is_zero() {
-        (0.0, 0.0)
-    } else {
-        (number.mantissa, number.exponent)
-    }
+    if number.is_zero() { (0.0, 0.0) } else { (number.mantissa, number.exponent) }
 }
 
 fn restored((mantissa, exponent): Number) -> Result<Extended> {
@@ -84,13 +77,7 @@ fn restored((mantissa, exponent): Number) -> Result<Extended> {
 
 impl From<State> for Saved {
     fn from(State { filter, names }: State) -> Self {
-        let Filter {
-            scheme,
-            model,
-            weights,
-            rounds,
-            total,
-        } = filter;
+        let Filter { scheme, model, weights, rounds, total } = filter;
         let mut numbers = Vec::new();
         for slot in 0..model.dynamics.rate.slots(rounds) as usize {
             for band in 0..model.all_bands() {
@@ -117,51 +104,26 @@ impl TryFrom<Saved> for State {
     type Error = Error;
 
     fn try_from(saved: Saved) -> Result<Self> {
-        let Saved {
-            scheme,
-            experts,
-            names,
-            rounds,
-            log_likelihood,
-            mass,
-            weights,
-        } = saved;
+        let Saved { scheme, experts, names, rounds, log_likelihood, mass, weights } = saved;
         scheme.check()?;
         ensure!(rounds <= MAX_ROUNDS, "it has seen {rounds} rounds");
-        ensure!(
-            log_likelihood.is_possible(),
-            "its log-likelihood is not a sum"
-        );
+        ensure!(log_likelihood.is_possible(), "its log-likelihood is not a sum");
         let model = Model::new(&scheme, experts, rounds)?;
-        let (slots, bands, states) = (
-            model.dynamics.rate.slots(rounds) as usize,
-            model.all_bands(),
-            model.dynamics.states,
-        );
+        let (slots, bands, states) =
+            (model.dynamics.rate.slots(rounds) as usize, model.all_bands(), model.dynamics.states);
         ensure!(
             weights.len() == slots * bands * states,
             "it has {} of {} weights",
             weights.len(),
             slots * bands * states
         );
-        let numbers = weights
-            .into_iter()
-            .map(restored)
-            .collect::<Result<Vec<_>>>()?;
+        let numbers = weights.into_iter().map(restored).collect::<Result<Vec<_>>>()?;
         let weight = |slot, band, state| numbers[(slot * bands + band) * states + state];
         let weights = Weights::from_fn(&model, slots, restored(mass)?, weight);
         check_totals(&model, &weights, slots)?;
-        let filter = Filter {
-            scheme,
-            model: Arc::new(model),
-            weights,
-            rounds,
-            total: log_likelihood,
-        };
-        let state = Self {
-            filter,
-            names: None,
-        };
+        let filter =
+            Filter { scheme, model: Arc::new(model), weights, rounds, total: log_likelihood };
+        let state = Self { filter, names: None };
         match names {
             Some(names) => state.named(names),
             None => Ok(state),
@@ -177,11 +139,8 @@ fn check_totals(model: &Model, weights: &Weights, slots: usize) -> Result<()> {
         let mass = weights.slot_mass(model, slot);
         total = total + mass;
         if model.dynamics.remembers {
-            let memory = (0..model.dynamics.states).map(|state| {
-                weights
-                    .cells
-                    .get(model.index(slot, model.dynamics.bands, state))
-            });
+            let memory = (0..model.dynamics.states)
+                .map(|state| weights.cells.get(model.index(slot, model.dynamics.bands, state)));
             let memory: Extended = memory.sum();
             let is_unused = mass.is_zero() && memory.exponent <= 0.0;
             ensure!(

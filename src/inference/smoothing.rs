@@ -35,12 +35,7 @@ pub struct Smoothed<'a> {
 /// The forward pass at the start of a stretch of rounds.
 enum Stage {
     /// A block, with its swept tile if storing that is cheaper than sweeping again.
-    Block {
-        start: Filter,
-        count: usize,
-        swept: Swept,
-        kept: Option<Box<Tile>>,
-    },
+    Block { start: Filter, count: usize, swept: Swept, kept: Option<Box<Tile>> },
     /// A change of model, between the weights before it and after it.
     Regrouping(Filter, Filter),
 }
@@ -73,10 +68,7 @@ impl State {
             })
         })?;
         if matches!(self.filter.model.dynamics.recursion.reset(), Reset::Never) {
-            wanted
-                .switches
-                .iter_mut()
-                .for_each(|switches| switches.fill(0.0));
+            wanted.switches.iter_mut().for_each(|switches| switches.fill(0.0));
         }
         Ok(())
     }
@@ -95,13 +87,9 @@ impl State {
             * cell_bytes;
         let tile_bytes = round_bytes / largest.groups * largest.tile_groups(false);
         let usual = largest.block_rounds().min((1 << 20) / tile_bytes).max(32);
-        let block = balanced_block(
-            rounds,
-            usual,
-            largest.groups * largest.size * cell_bytes,
-            tile_bytes,
-        )?;
-        let is_costly = largest.cost() > 12 * largest.size;
+        let block =
+            balanced_block(rounds, usual, largest.groups * largest.size * cell_bytes, tile_bytes)?;
+        let is_costly = largest.cost > 12 * largest.size;
         let stores = largest.tile_groups(false) == largest.groups
             && (rounds <= block
                 || (is_costly && rounds.saturating_mul(round_bytes) <= 2 * KEPT_BYTES));
@@ -118,12 +106,7 @@ impl State {
             let start = filter.clone();
             filter.commit(count, &mut space.tiles);
             let kept = stores.then(|| Box::new(std::mem::take(&mut space.tiles.used()[0])));
-            stages.push(Stage::Block {
-                start,
-                count,
-                swept,
-                kept,
-            });
+            stages.push(Stage::Block { start, count, swept, kept });
             done += count;
             if done < rounds && filter.span(1) == 0 {
                 let before = filter.clone();
@@ -149,20 +132,11 @@ fn go_back(
     for (index, share) in posterior.mantissas.iter_mut().enumerate() {
         // The memory is not part of the mass, and is never read from here.
         let ratio = end.weights.cells.get(index) / end.weights.mass;
-        *share = if ratio.exponent <= 0.0 {
-            ratio.to_linear()
-        } else {
-            0.0
-        };
+        *share = if ratio.exponent <= 0.0 { ratio.to_linear() } else { 0.0 };
     }
     for stage in stages.into_iter().rev() {
         let (start, count, swept, kept) = match stage {
-            Stage::Block {
-                start,
-                count,
-                swept,
-                kept,
-            } => (start, count, swept, kept),
+            Stage::Block { start, count, swept, kept } => (start, count, swept, kept),
             Stage::Regrouping(before, after) => {
                 posterior = before_regrouping(&posterior, &before, &after);
                 continue;
@@ -175,13 +149,7 @@ fn go_back(
         if let Some(kept) = kept {
             arranged[0] = *kept;
         }
-        let block = Block {
-            start: &start,
-            rows,
-            first,
-            stored,
-            control,
-        };
+        let block = Block { start: &start, rows, first, stored, control };
         match swept {
             Swept::Linear => block.smooth::<LinearRange>(&mut posterior, wanted, tiles)?,
             Swept::Wide => block.smooth::<WideRange>(&mut posterior, wanted, tiles)?,
@@ -226,45 +194,34 @@ impl Block<'_> {
         wanted: &mut Smoothed,
         tiles: &mut Tiles,
     ) -> Result<()> {
-        let Self {
-            start,
-            rows,
-            first,
-            control,
-            ..
-        } = *self;
+        let Self { start, rows, first, control, .. } = *self;
         let (model, count, wants_switches) = (&*start.model, rows.count, wanted.switches.is_some());
-        start
-            .threads_for(count, control)
-            .for_each(tiles.used().iter_mut(), |tile| {
-                // One history for each thread is enough, however many tiles there are.
-                tile.with_history(self.stored, |tile| {
-                    if !self.stored {
-                        start.sweep_tile::<G>(rows, Keep::History, tile, control)?;
-                    }
-                    launch::<G, _>(
+        start.threads_for(count, control).for_each(tiles.used().iter_mut(), |tile| {
+            // One history for each thread is enough, however many tiles there are.
+            tile.with_history(self.stored, |tile| {
+                if !self.stored {
+                    start.sweep_tile::<G>(rows, Keep::History, tile, control)?;
+                }
+                launch::<G, _>(
+                    model,
+                    Retreat {
                         model,
-                        Retreat {
-                            model,
-                            posterior,
-                            rounds: start.rounds,
-                            count,
-                            wants_switches,
-                            control,
-                            tile,
-                        },
-                    )
-                })
-                .map_err(|_| Error::Interrupted)
-            })?;
+                        posterior,
+                        rounds: start.rounds,
+                        count,
+                        wants_switches,
+                        control,
+                        tile,
+                    },
+                )
+            })
+            .map_err(|_| Error::Interrupted)
+        })?;
         tiles.gather(model, posterior);
         let (tile, others) = tiles.used().split_first_mut().expect("there is a tile");
         let stride = tile.trace.stride;
         for other in others {
-            add(
-                &mut tile.trace.states.mantissas[..count * stride],
-                &other.trace.states.mantissas,
-            );
+            add(&mut tile.trace.states.mantissas[..count * stride], &other.trace.states.mantissas);
             add(&mut tile.trace.switches, &other.trace.switches);
         }
         if let Some(switches) = &mut wanted.switches {
@@ -293,12 +250,7 @@ impl Block<'_> {
     /// Splits each state's posterior over its experts, as they made up its likelihood.
     fn by_expert<'t, G: Range>(&self, tile: &'t mut Tile) -> &'t Planes {
         let (model, count) = (&self.start.model, self.rows.count);
-        let Tile {
-            trace,
-            likelihoods,
-            scratch,
-            ..
-        } = tile;
+        let Tile { trace, likelihoods, scratch, .. } = tile;
         dispatch!(isa => for offset in (0..count * trace.stride).step_by(LANES) {
             let share = G::Weight::from_linear(crate::numeric::Linear::<X8<_>>::load(isa, &trace.states, offset).0);
             share.over(Weight::load(isa, &likelihoods.states, offset)).store(&mut likelihoods.states, offset);
@@ -324,20 +276,12 @@ impl Block<'_> {
         write_weights::<G>(
             source,
             stride,
-            Rows {
-                columns,
-                ..self.rows
-            },
-            &mut Record {
-                weights,
-                ..Record::default()
-            },
+            Rows { columns, ..self.rows },
+            &mut Record { weights, ..Record::default() },
         );
     }
 }
 
 fn add(sums: &mut [f64], terms: &[f64]) {
-    sums.iter_mut()
-        .zip(terms)
-        .for_each(|(sum, term)| *sum += term);
+    sums.iter_mut().zip(terms).for_each(|(sum, term)| *sum += term);
 }

@@ -41,10 +41,7 @@ impl Scheme {
     /// The state before the first round.
     pub fn start(&self, experts: usize) -> Result<State> {
         self.check()?;
-        Ok(State {
-            filter: Filter::new(Arc::new(self.clone()), experts)?,
-            names: None,
-        })
+        Ok(State { filter: Filter::new(Arc::new(self.clone()), experts)?, names: None })
     }
 }
 
@@ -57,10 +54,7 @@ impl State {
             names.len(),
             self.experts()
         );
-        Ok(Self {
-            names: Some(names.into()),
-            ..self
-        })
+        Ok(Self { names: Some(names.into()), ..self })
     }
 
     /// The experts' names, if they have any.
@@ -90,18 +84,14 @@ impl State {
 
     /// Roughly the number of vector operations in a round.
     pub fn cost(&self) -> usize {
-        self.filter.model.groups * self.filter.model.cost()
+        self.filter.model.groups * self.filter.model.cost
     }
 
     /// The sum of the log predictives so far.
     pub fn log_likelihood(&self) -> f64 {
         // An impossible round outweighs a sum that overflowed.
         let total = self.filter.total.value();
-        if total.is_nan() {
-            f64::NEG_INFINITY
-        } else {
-            total
-        }
+        if total.is_nan() { f64::NEG_INFINITY } else { total }
     }
 
     /// Takes one round, and returns its log predictive.
@@ -111,10 +101,7 @@ impl State {
         let mut score = [0.0];
         self.extend(
             &table,
-            Record {
-                log_predictive: Some(&mut score),
-                ..Record::default()
-            },
+            Record { log_predictive: Some(&mut score), ..Record::default() },
             &Control::default(),
         )?;
         Ok(score[0])
@@ -127,10 +114,7 @@ impl State {
         record.check(table.shape().0, self.experts())?;
         let before = (table.shape().0 > 1).then(|| self.filter.clone());
         let table = table.following(self.filter.rounds);
-        let table = self
-            .names
-            .as_ref()
-            .map_or(table, |names| table.named(names));
+        let table = self.names.as_ref().map_or(table, |names| table.named(names));
         let outcome = self.filter.extend(&table, record, control);
         if let Some(before) =
             before.filter(|_| !matches!(outcome, Ok(()) | Err(Error::Interrupted)))
@@ -169,23 +153,14 @@ impl State {
     pub fn write_weights(&self, awake: Option<&[bool]>, weights: &mut [f64]) {
         self.peek(
             awake,
-            Record {
-                weights: Some(&mut weights[..self.experts()]),
-                ..Record::default()
-            },
+            Record { weights: Some(&mut weights[..self.experts()]), ..Record::default() },
         );
     }
 
     /// The logs of the [`weights`](Self::weights), which never underflow.
     pub fn log_weights(&self, awake: Option<&[bool]>) -> Vec<f64> {
         let mut logs = vec![0.0; self.experts()];
-        self.peek(
-            awake,
-            Record {
-                log_weights: Some(&mut logs),
-                ..Record::default()
-            },
-        );
+        self.peek(awake, Record { log_weights: Some(&mut logs), ..Record::default() });
         logs
     }
 
@@ -197,8 +172,7 @@ impl State {
         let present: Option<Vec<f64>> =
             awake.map(|awake| awake.iter().map(|&flag| flag.into()).collect());
         Workspace::with(|space| {
-            self.filter
-                .peek(present.as_deref(), &mut record, &mut space.tiles)
+            self.filter.peek(present.as_deref(), &mut record, &mut space.tiles)
         });
     }
 
@@ -209,29 +183,18 @@ impl State {
 
     /// What [`rates`](Self::rates) will be after this many more rounds.
     pub fn rates_after(&self, rounds: u64) -> Result<Vec<f64>> {
-        let (dynamics, end) = (
-            &self.filter.model.dynamics,
-            self.rounds().saturating_add(rounds),
-        );
+        let (dynamics, end) = (&self.filter.model.dynamics, self.rounds().saturating_add(rounds));
         check_size(dynamics, end).map(|()| dynamics.rate.candidates(end))
     }
 
     /// The posterior probability of each of the [`rates`](Self::rates).
     pub fn rate_posterior(&self) -> Vec<f64> {
-        let Filter {
-            model,
-            weights,
-            rounds,
-            ..
-        } = &self.filter;
+        let Filter { model, weights, rounds, .. } = &self.filter;
         let masses = (0..model.dynamics.rate.slots(*rounds) as usize)
             .map(|slot| weights.slot_mass(model, slot));
         let masses: Vec<_> = masses.collect();
         let total = masses.iter().copied().sum();
-        masses
-            .into_iter()
-            .map(|mass| (mass / total).value())
-            .collect()
+        masses.into_iter().map(|mass| (mass / total).value()).collect()
     }
 }
 

@@ -1,29 +1,25 @@
 //! The forward kernel: one tile of rates through one block of rounds.
 
-use std::marker::PhantomData;
+use std::ops::Range;
 
-use super::cells::{Shape, store_by_state};
+use super::cells::Shape;
+use super::groups::{Group, share_out};
 use super::kernel::{Kernel, Room};
 use super::likelihoods::Likelihoods;
 use super::model::Model;
+use super::round::{Round, remember};
 use super::table::Rows;
 use super::weights::Weights;
 use super::workspace::Tile;
 use crate::Control;
-use crate::numeric::{LANES, Lanes, Linear, LinearRange, Weight, WideRange};
+use crate::numeric::{LANES, Lanes, LinearRange, Weight, WideRange};
 use crate::schemes::layout::Layout;
-use crate::schemes::recursion::{Recursion, Step};
+use crate::schemes::recursion::Recursion;
 
 /// The likelihoods that are made at a time, which stay in the first-level cache.
 const CHUNK_VALUES: usize = 512;
 /// The vector operations between two looks at the watcher.
 pub const POLL_COST: usize = 1 << 18;
-/// While the recursion's own lower bound is above 2^this, no weight needs a look.
-const SAFE_BITS: f64 = -200.0;
-/// A look also rescales a total that is below 2^this.
-const RESCALE_BITS: f64 = -64.0;
-/// The rounds for which wide mantissas may drift.
-pub const TIDY_EVERY: usize = 8;
 
 /// What a sweep keeps, beside each round's total.
 #[derive(Clone, Copy, PartialEq)]
@@ -51,246 +47,84 @@ pub struct Sweep<'a> {
     pub tile: &'a mut Tile,
 }
 
-/// Eight rates, or one rate in every lane.
-#[derive(Clone, Copy)]
-struct Group<W: Weight> {
-    stay: W,
-    rate: W,
-    /// Its weights are its cells times `2^scale`.
-    scale: W::Lanes,
-    /// `2^scale`, relative to the tile's largest.
-    share: W,
-}
-
-impl<W: Weight> Group<W> {
-    /// `sum` plus this group's `value`, in the tile's units.
-    #[inline(always)]
-    fn add_to<L: Layout>(&self, sum: W, value: W, first: bool) -> W {
-        match (L::RATES && !W::WIDE, first) {
-            (true, _) => value.mul_add(self.share, sum),
-            (false, true) => value,
-            (false, false) => value + sum,
-        }
-    }
-}
-
 impl Kernel for Sweep<'_> {
     type Output = Result<(), Halt>;
     const UNROLLS: bool = true;
 
     #[inline(always)]
     fn run<R: Recursion, L: Layout, W: Weight>(
-        self,
+        mut self,
         isa: <W::Lanes as Lanes>::Isa,
         recursion: &R,
     ) -> Self::Output {
-        let Self {
-            model,
-            weights,
-            rounds,
-            rows,
-            keep,
-            control,
-            tile,
-        } = self;
-        let Tile {
-            groups: members,
-            cells: result,
-            trace,
-            likelihoods,
-            history,
-            scratch,
-        } = tile;
+        let Self { model, weights, rounds, rows, keep, .. } = self;
         let (shape, zero) = (Shape::<R, L>::new(model.dynamics.states), W::zero(isa));
-        let (count, lanes) = (if L::RATES { members.len() } else { 1 }, W::Lanes::COUNT);
-        let blank = Group {
-            stay: zero,
-            rate: zero,
-            scale: zero.parts().0,
-            share: zero,
-        };
-        let (mut cell_room, mut group_room) = (Room::<W, 2>::new(zero), Room::<_, 1>::new(blank));
+        let (first_group, count) =
+            (self.tile.groups.start, if L::RATES { self.tile.groups.len() } else { 1 });
+        let (mut cell_room, mut group_room) =
+            (Room::<W, 2>::new(zero), Room::<_, 1>::new(Group::blank(zero)));
         let cells = cell_room.take(count * shape.size, L::SMALL);
         let groups = group_room.take(count, !L::RATES);
-
         for (index, group) in groups.iter_mut().enumerate() {
-            let cells = &mut cells[index * shape.size..][..shape.size];
             let loaded = shape.load(
                 isa,
                 &weights.cells,
-                members.start + index,
+                first_group + index,
                 weights.mass.exponent,
-                cells,
+                shape.group(cells, index),
             );
             group.scale = loaded.ok_or(Halt::OutOfRange)?;
             (group.stay, group.rate) =
-                model
-                    .schedule
-                    .at(isa, (members.start + index) * LANES, rounds as f64);
+                model.schedule.at(isa, (first_group + index) * LANES, rounds as f64);
         }
-        let mut unit = share_out::<W, L>(groups);
-        let recorded = count * (shape.size + 1) * lanes;
         let stride = L::stride(model.dynamics.states);
-        trace.make_room::<W>(stride, rows.count, keep);
+        self.tile.trace.make_room::<W>(stride, rows.count, keep);
         if keep == Keep::History {
-            history.make_room::<W>((rows.count + 1) * recorded);
+            self.tile.history.make_room::<W>(shape.history_place::<W>(count, rows.count + 1, 0));
         }
 
-        let (steady, counts_switches) =
-            (model.schedule.is_steady(), model.schedule.counts_switches());
-        let (cost, mut spent) = (count * model.cost(), 0);
-        let chunk = match rows.count {
-            1 => 1,
-            _ => (CHUNK_VALUES / stride.max(model.experts))
-                .min(POLL_COST / cost)
-                .max(1),
+        let unit = share_out::<W, L>(groups);
+        let masked = rows.present.is_some();
+        let mut round = Round {
+            recursion,
+            model,
+            shape,
+            cells,
+            groups,
+            unit,
+            seen: rounds as f64,
+            keep,
+            masked,
         };
-        let (mut end, mut seen) = (0, rounds as f64);
-        while end < rows.count {
-            let first = end;
-            end = rows.count.min(first + chunk);
-            spent += (end - first) * cost;
-            if spent >= POLL_COST {
-                spent = 0;
-                control.report(0).map_err(|_| Halt::Interrupted)?;
-            }
-            let at = if keep == Keep::History { first } else { 0 };
-            let fill = if W::WIDE {
-                Likelihoods::fill::<WideRange>
-            } else {
-                Likelihoods::fill::<LinearRange>
-            };
-            fill(
-                likelihoods,
-                model,
-                rows.slice(first..end),
-                at,
-                stride,
-                &mut trace.shifts[first..end],
-            );
-
-            for row in first..end {
-                let start = (at + row - first) * stride;
+        let (mut done, mut unwatched) = (0, 0);
+        while done < rows.count {
+            let (chunk, at) = self.next_chunk(done, stride, W::WIDE, &mut unwatched)?;
+            done = chunk.end;
+            let Tile { trace, likelihoods, history, scratch, .. } = &mut *self.tile;
+            let mantissas = &mut trace.totals.mantissas[chunk.start + 1..][..chunk.len()];
+            let exponents = &mut trace.totals.exponents[chunk.start + 1..][..chunk.len()];
+            for offset in 0..chunk.len() {
+                let row = chunk.start + offset;
                 if keep == Keep::Weights {
-                    for cell in 0..shape.width {
-                        let mut sum = zero;
-                        for (index, group) in groups.iter().enumerate() {
-                            let weight = shape.over_bands(&cells[index * shape.size..], cell);
-                            sum = group.add_to::<L>(sum, weight, index == 0);
-                        }
-                        store_by_state::<W, L>(sum, &mut trace.states, row * stride, cell);
-                    }
+                    round.write_states(&mut trace.states, row * stride);
                 }
-                let charge = match rows.present {
-                    Some(_) => Some(absent_charge(&shape, cells, groups, likelihoods, start)?),
-                    None => None,
-                };
-                let (mut mass, mut rated, mut rescaled) = (zero, zero, false);
-                for (index, group) in groups.iter_mut().enumerate() {
-                    let stored = &mut cells[index * shape.size..][..shape.size];
-                    let kept = row * recorded + index * (shape.size + 1) * lanes;
-                    if keep == Keep::History {
-                        remember(stored, history, kept);
-                    }
-                    // A copy of fixed length stays in registers from the loss update to the move.
-                    let mut copy = [zero; LANES];
-                    let unrolled = L::RATES && L::UNROLLED;
-                    let cells = if unrolled {
-                        copy[..shape.size].copy_from_slice(stored);
-                        &mut copy[..shape.size]
-                    } else {
-                        &mut *stored
-                    };
-                    let sums = match charge {
-                        None => shape.condition(
-                            cells,
-                            #[inline(always)]
-                            |cell| L::shared(isa, &likelihoods.states, start, cell),
-                        ),
-                        Some(charge) => shape.condition(
-                            cells,
-                            #[inline(always)]
-                            |cell| {
-                                let absent: W = L::shared(isa, &likelihoods.absent, start, cell);
-                                absent.mul_add(
-                                    charge,
-                                    L::shared(isa, &likelihoods.states, start, cell),
-                                )
-                            },
-                        ),
-                    };
-                    let total = L::total(if R::BANDS == 1 {
-                        sums[0]
-                    } else {
-                        sums[0] + sums[1]
-                    });
-                    if !steady && (W::WIDE || !L::RATES) {
-                        (group.stay, group.rate) = model.schedule.at(isa, index * LANES, seen);
-                    }
-                    mass = group.add_to::<L>(mass, total, index == 0);
-                    if L::RATES && keep == Keep::Weights {
-                        rated = group.add_to::<L>(rated, total * group.rate, index == 0);
-                    }
-                    let (stay, rate, opens_round) = (group.stay, group.rate, index == 0);
-                    let mut step = Step {
-                        stay,
-                        rate,
-                        sums,
-                        rounds: seen,
-                        counts_switches,
-                        opens_round,
-                        scratch,
-                        layout: PhantomData::<L>,
-                    };
-                    let bound = recursion.advance(cells, &mut step).parts().0;
-
-                    if W::WIDE && row % TIDY_EVERY == TIDY_EVERY - 1 {
-                        for cell in cells.iter_mut() {
-                            *cell = cell.tidy();
-                        }
-                    } else if !W::WIDE
-                        && !W::Lanes::all(bound.at_least(bound.constant(SAFE_BITS.pow2())))
-                    {
-                        if !shape.is_above_floor(cells, total, &model.dynamics.unreachable) {
-                            return Err(Halt::OutOfRange);
-                        }
-                        if let Some(factor) =
-                            rescale(&mut cells[..shape.weighted], total, &mut group.scale)
-                        {
-                            rescaled = true;
-                            if keep == Keep::History {
-                                factor.store(history, kept + shape.size * lanes);
-                            }
-                        }
-                    }
-                    if unrolled {
-                        stored.copy_from_slice(&copy[..shape.size]);
-                    }
-                }
-                trace.totals.set(
-                    row + 1,
-                    if L::RATES { mass.sum_lanes() } else { mass }
-                        .first()
-                        .scaled(unit),
-                );
+                let (total, rated) =
+                    round.take(row, likelihoods, (at + offset) * stride, history, scratch)?;
+                (mantissas[offset], exponents[offset]) = (total.mantissa, total.exponent);
                 if L::RATES && keep == Keep::Weights {
-                    trace.rated.set(row, rated.sum_lanes().first().scaled(unit));
+                    trace.rated.set(row, rated);
                 }
-                if rescaled {
-                    unit = share_out::<W, L>(groups);
-                }
-                seen += 1.0;
             }
         }
 
-        for (index, group) in groups.iter().enumerate() {
-            let cells = &cells[index * shape.size..][..shape.size];
-            shape.store(cells, group.scale, result, index);
+        for index in 0..count {
+            let cells = shape.group(round.cells, index);
+            shape.store(cells, round.groups[index].scale, &mut self.tile.cells, index);
             if keep == Keep::History {
                 remember(
                     cells,
-                    history,
-                    rows.count * recorded + index * (shape.size + 1) * lanes,
+                    &mut self.tile.history,
+                    shape.history_place::<W>(count, rows.count, index),
                 );
             }
         }
@@ -298,84 +132,31 @@ impl Kernel for Sweep<'_> {
     }
 }
 
-/// Writes a group's cells, and after them the factor by which this round rescales it: so far 1.
-#[inline(always)]
-fn remember<W: Weight>(cells: &[W], history: &mut crate::numeric::Planes, start: usize) {
-    for (index, cell) in cells.iter().enumerate() {
-        cell.store(history, start + index * W::Lanes::COUNT);
-    }
-    W::from_linear(cells[0].parts().0.constant(1.0))
-        .store(history, start + cells.len() * W::Lanes::COUNT);
-}
-
-/// Brings a small total back near 1 by a power of two, which loses nothing, and returns that.
-#[inline(always)]
-fn rescale<W: Weight>(weights: &mut [W], total: W, scale: &mut W::Lanes) -> Option<W> {
-    let total = total.to_linear();
-    if W::Lanes::all(total.at_least(total.constant(RESCALE_BITS.pow2()))) {
-        return None;
-    }
-    let bits = total.split_exponent().1;
-    let factor = W::from_linear((-bits).pow2());
-    for weight in weights {
-        *weight = *weight * factor;
-    }
-    *scale = *scale + bits;
-    Some(factor)
-}
-
-/// Sets each group's share, and returns the largest scale.
-#[inline(always)]
-fn share_out<W: Weight, L: Layout>(groups: &mut [Group<W>]) -> f64 {
-    let mut unit = groups[0].scale;
-    if L::RATES && !W::WIDE {
-        for group in &*groups {
-            unit = unit.max(group.scale);
+impl Sweep<'_> {
+    /// Makes the likelihoods of the rounds from `first` on. Returns them, and their first row.
+    #[inline(never)]
+    fn next_chunk(
+        &mut self,
+        first: usize,
+        stride: usize,
+        wide: bool,
+        unwatched: &mut usize,
+    ) -> Result<(Range<usize>, usize), Halt> {
+        let (model, left) = (self.model, self.rows.count - first);
+        let (cost, row) = (self.tile.groups.len() * model.cost, stride.max(model.experts));
+        let count =
+            if left == 1 { 1 } else { (CHUNK_VALUES / row).min(POLL_COST / cost).clamp(1, left) };
+        *unwatched += count * cost;
+        if *unwatched >= POLL_COST {
+            *unwatched = 0;
+            self.control.report(0).map_err(|_| Halt::Interrupted)?;
         }
-        unit = unit.max_lanes();
-        for group in groups {
-            let share = (group.scale - unit).max(unit.constant(-1000.0)).pow2();
-            group.share = W::from_linear(Linear(share).flushed().0);
-        }
-    }
-    unit.lane(0)
-}
-
-/// The likelihood that absent experts are given: the whole scheme's, from the present ones.
-#[inline(always)]
-fn absent_charge<R: Recursion, L: Layout, W: Weight>(
-    shape: &Shape<R, L>,
-    cells: &[W],
-    groups: &[Group<W>],
-    likelihoods: &Likelihoods,
-    start: usize,
-) -> Result<W, Halt> {
-    let isa = cells[0].isa();
-    let mut sums = [W::zero(isa); 2];
-    for (sum, values) in sums
-        .iter_mut()
-        .zip([&likelihoods.states, &likelihoods.present])
-    {
-        for (index, group) in groups.iter().enumerate() {
-            let cells = &cells[index * shape.size..][..shape.size];
-            let mut part = shape.over_bands(cells, 0) * L::shared(isa, values, start, 0);
-            for cell in 1..shape.width {
-                part = shape
-                    .over_bands(cells, cell)
-                    .mul_add(L::shared(isa, values, start, cell), part);
-            }
-            *sum = group.add_to::<L>(*sum, part, index == 0);
-        }
-        *sum = sum.sum_lanes();
-    }
-    let [scored, present] = sums;
-    if W::WIDE {
-        return Ok(scored.over(present));
-    }
-    let is_exact = scored.first().mantissa >= Linear::FLOOR;
-    if is_exact {
-        Ok(scored / present)
-    } else {
-        Err(Halt::OutOfRange)
+        let (chunk, at) =
+            (first..first + count, if self.keep == Keep::History { first } else { 0 });
+        let fill =
+            if wide { Likelihoods::fill::<WideRange> } else { Likelihoods::fill::<LinearRange> };
+        let shifts = &mut self.tile.trace.shifts[chunk.clone()];
+        fill(&mut self.tile.likelihoods, model, self.rows.slice(chunk.clone()), at, stride, shifts);
+        Ok((chunk, at))
     }
 }

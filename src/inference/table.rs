@@ -35,6 +35,8 @@ pub(super) struct Rows<'a> {
     pub values: &'a [f64],
     /// 1 for present experts, and 0 for absent ones.
     pub present: Option<&'a [f64]>,
+    /// The rounds in which nobody is present. They read as zeros, with everyone present.
+    pub idle: &'a [usize],
     pub count: usize,
     pub columns: usize,
 }
@@ -44,6 +46,7 @@ pub(super) struct Rows<'a> {
 pub(super) struct Buffer {
     values: Vec<f64>,
     present: Vec<f64>,
+    idle: Vec<usize>,
 }
 
 impl<'a> Table<'a> {
@@ -58,14 +61,7 @@ impl<'a> Table<'a> {
     }
 
     fn of(cells: Cells<'a>) -> Self {
-        Self {
-            cells,
-            awake: None,
-            centres: None,
-            names: None,
-            series: None,
-            first_round: 0,
-        }
+        Self { cells, awake: None, centres: None, names: None, series: None, first_round: 0 }
     }
 
     /// Marks experts as absent where `awake` is false. Those cells may hold anything.
@@ -76,26 +72,17 @@ impl<'a> Table<'a> {
             awake.dim(),
             self.shape()
         );
-        Ok(Self {
-            awake: Some(awake),
-            ..self
-        })
+        Ok(Self { awake: Some(awake), ..self })
     }
 
     /// Names the experts in error messages.
     pub fn named(self, names: &'a [String]) -> Self {
-        Self {
-            names: Some(names),
-            ..self
-        }
+        Self { names: Some(names), ..self }
     }
 
     /// Names the series in error messages.
     pub fn in_series(self, series: usize) -> Self {
-        Self {
-            series: Some(series),
-            ..self
-        }
+        Self { series: Some(series), ..self }
     }
 
     /// The same table, whose rounds count from this one in error messages.
@@ -104,12 +91,7 @@ impl<'a> Table<'a> {
             Cells::Double(cells) => Cells::Double(cells.view()),
             Cells::Single(cells) => Cells::Single(cells.view()),
         };
-        let Self {
-            centres,
-            names,
-            series,
-            ..
-        } = *self;
+        let Self { centres, names, series, .. } = *self;
         Table {
             cells,
             awake: self.awake.as_ref().map(|awake| awake.view()),
@@ -122,10 +104,7 @@ impl<'a> Table<'a> {
 
     /// The table relative to each round's log predictive, which is what absent experts score.
     pub(super) fn centred(self, log_predictive: &'a [f64]) -> Self {
-        Self {
-            centres: Some(log_predictive),
-            ..self
-        }
+        Self { centres: Some(log_predictive), ..self }
     }
 
     /// The numbers of rounds and of experts.
@@ -163,11 +142,13 @@ impl<'a> Table<'a> {
             return Rows {
                 values: &values[rounds.start * columns..],
                 present: None,
+                idle: &[],
                 count,
                 columns,
             };
         }
-        let Buffer { values, present } = buffer;
+        let Buffer { values, present, idle } = buffer;
+        idle.clear();
         match self.cells {
             Cells::Double(cells) => copy(cells, rounds.clone(), values),
             Cells::Single(cells) => copy(cells, rounds.clone(), values),
@@ -179,28 +160,24 @@ impl<'a> Table<'a> {
         }
         if let Some(awake) = self.awake {
             copy(awake, rounds, present);
-            let absent = if self.is_centred() {
-                0.0
-            } else {
-                f64::NEG_INFINITY
-            };
+            for (round, flags) in present.chunks_exact_mut(columns).take(count).enumerate() {
+                if flags[0] == 0.0 && flags.iter().all(|&flag| flag == 0.0) {
+                    flags.fill(1.0);
+                    values[round * columns..][..columns].fill(0.0);
+                    idle.push(round);
+                }
+            }
+            let absent = if self.is_centred() { 0.0 } else { f64::NEG_INFINITY };
             for (value, &present) in values.iter_mut().zip(&*present) {
                 *value = if present == 0.0 { absent } else { *value };
             }
         }
-        Rows {
-            values,
-            present: self.is_masked().then_some(present),
-            count,
-            columns,
-        }
+        Rows { values, present: self.is_masked().then_some(present), idle, count, columns }
     }
 
     /// Refuses a row, read from `round`, that holds NaN or +∞.
     pub(super) fn check_row(&self, round: usize, row: &[f64]) -> Result<()> {
-        let Some(column) = row
-            .iter()
-            .position(|value| value.is_nan() || *value == f64::INFINITY)
+        let Some(column) = row.iter().position(|value| value.is_nan() || *value == f64::INFINITY)
         else {
             return Ok(());
         };
@@ -217,40 +194,24 @@ impl<'a> Table<'a> {
     }
 
     pub(super) fn place(&self, round: usize) -> String {
-        let series = self
-            .series
-            .map(|series| format!("series {series}, "))
-            .unwrap_or_default();
+        let series = self.series.map(|series| format!("series {series}, ")).unwrap_or_default();
         match self.first_round {
             0 => format!("{series}round {round}"),
-            first => format!(
-                "{series}round {} (row {round} of this call)",
-                first + round as u64
-            ),
+            first => format!("{series}round {} (row {round} of this call)", first + round as u64),
         }
     }
 }
 
 impl<'a> Rows<'a> {
     pub fn one(values: &'a [f64], present: Option<&'a [f64]>) -> Self {
-        Self {
-            values,
-            present,
-            count: 1,
-            columns: values.len(),
-        }
+        Self { values, present, idle: &[], count: 1, columns: values.len() }
     }
 
     #[inline(always)]
     pub fn slice(self, rounds: Range<usize>) -> Self {
         let start = rounds.start * self.columns;
         let present = self.present.map(|present| &present[start..]);
-        Self {
-            values: &self.values[start..],
-            present,
-            count: rounds.len(),
-            ..self
-        }
+        Self { values: &self.values[start..], present, idle: &[], count: rounds.len(), ..self }
     }
 
     #[inline(always)]
@@ -264,21 +225,14 @@ fn copy<T: Copy + Into<f64>>(cells: ArrayView2<T>, rounds: Range<usize>, copy: &
     let source = cells.slice_axis(Axis(0), Slice::from(rounds));
     copy.resize(source.len() + LANES, 0.0);
     if let Some(source) = source.as_slice() {
-        return copy
-            .iter_mut()
-            .zip(source)
-            .for_each(|(copy, &cell)| *copy = cell.into());
+        return copy.iter_mut().zip(source).for_each(|(copy, &cell)| *copy = cell.into());
     }
     let mut target = ArrayViewMut2::from_shape(source.dim(), copy).expect("there is room");
     // Narrow strips keep a transposition within the cache.
-    let strips = target
-        .axis_chunks_iter_mut(Axis(0), 32)
-        .zip(source.axis_chunks_iter(Axis(0), 32));
+    let strips = target.axis_chunks_iter_mut(Axis(0), 32).zip(source.axis_chunks_iter(Axis(0), 32));
     for (mut target, source) in strips {
         for (target, source) in target.columns_mut().into_iter().zip(source.columns()) {
-            Zip::from(target)
-                .and(source)
-                .for_each(|copy, &cell| *copy = cell.into());
+            Zip::from(target).and(source).for_each(|copy, &cell| *copy = cell.into());
         }
     }
 }

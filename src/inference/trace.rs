@@ -46,13 +46,11 @@ impl Trace {
             if keep != Keep::Weights {
                 continue;
             }
-            self.rated
-                .set(row, self.rated.get(row) + other.rated.get(row));
+            self.rated.set(row, self.rated.get(row) + other.rated.get(row));
             let states = row * self.stride..row * self.stride + model.dynamics.states;
             if G::WIDE {
                 states.for_each(|index| {
-                    self.states
-                        .set(index, self.states.get(index) + other.states.get(index))
+                    self.states.set(index, self.states.get(index) + other.states.get(index))
                 });
                 continue;
             }
@@ -70,10 +68,8 @@ impl Trace {
     /// The first round whose mass is NaN, zero, or too far from the round before.
     pub fn first_irregular(&self) -> Option<usize> {
         let rounds = self.shifts.len();
-        let (mantissas, exponents) = (
-            &self.totals.mantissas[1..=rounds],
-            &self.totals.exponents[..=rounds],
-        );
+        let (mantissas, exponents) =
+            (&self.totals.mantissas[1..=rounds], &self.totals.exponents[..=rounds]);
         let moves = || mantissas.iter().zip(exponents.iter().zip(&exponents[1..]));
         let irregular = |(mantissa, (before, after)): (&f64, (&f64, &f64))| {
             mantissa.is_nan() | ((after - before).abs() > REGULAR_BITS)
@@ -104,34 +100,23 @@ impl Trace {
                 sum.total()
             }));
         }
-        self.shifts[whole..]
-            .iter()
-            .for_each(|&shift| total.add(shift));
+        self.shifts[whole..].iter().for_each(|&shift| total.add(shift));
         if let Some(scores) = log_predictive {
             dispatch!(isa => for row in (0..whole).step_by(LANES) {
                 (self.log_growth::<X8<_>>(isa, row, row + 1) + X8::load(isa, &self.shifts[row..])).store(&mut scores[row..]);
             });
             for row in whole..rounds {
                 scores[row] = self.shifts[row]
-                    + if rounds == 1 {
-                        growth
-                    } else {
-                        self.log_growth((), row, row + 1)
-                    };
+                    + if rounds == 1 { growth } else { self.log_growth((), row, row + 1) };
             }
         }
     }
 
     #[inline(always)]
     fn log_growth<V: Lanes>(&self, isa: V::Isa, from: usize, to: usize) -> V {
-        let (before, after) = (
-            Wide::<V>::load(isa, &self.totals, from),
-            Wide::<V>::load(isa, &self.totals, to),
-        );
-        ln_parts(
-            after.mantissa / before.mantissa,
-            after.exponent - before.exponent,
-        )
+        let (before, after) =
+            (Wide::<V>::load(isa, &self.totals, from), Wide::<V>::load(isa, &self.totals, to));
+        ln_parts(after.mantissa / before.mantissa, after.exponent - before.exponent)
     }
 
     /// The posterior mean of the rate, given each round.

@@ -42,10 +42,8 @@ pub struct Trellis<'a> {
 impl<'a> Trellis<'a> {
     pub fn new(model: &'a Model) -> Self {
         let dynamics = &model.dynamics;
-        let identity = dynamics
-            .ehmm
-            .is_none()
-            .then(|| Matrix::new(Sparse::identity(dynamics.states)));
+        let identity =
+            dynamics.ehmm.is_none().then(|| Matrix::new(Sparse::identity(dynamics.states)));
         let logs = identity
             .as_ref()
             .or(dynamics.ehmm.as_ref().map(|ehmm| ehmm.forward()))
@@ -54,10 +52,8 @@ impl<'a> Trellis<'a> {
         let steady = model.schedule.is_steady()
             && !matches!(reset, Reset::Evolved)
             && (slots == 1 || slots * logs <= KEPT_LOGS);
-        let (kept, padded) = (
-            if steady { slots } else { 1 },
-            dynamics.states.next_multiple_of(LANES),
-        );
+        let (kept, padded) =
+            (if steady { slots } else { 1 }, dynamics.states.next_multiple_of(LANES));
         let target = match reset {
             Reset::To(target) => target.wide.clone(),
             Reset::Others => {
@@ -66,10 +62,7 @@ impl<'a> Trellis<'a> {
             }
             _ => Planes::zeros(padded),
         };
-        let (moves, restarts) = (
-            vec![0.0; kept * logs],
-            vec![0.0; kept * dynamics.bands * padded],
-        );
+        let (moves, restarts) = (vec![0.0; kept * logs], vec![0.0; kept * dynamics.bands * padded]);
         let given = vec![0.0; slots * dynamics.bands * model.stride + LANES];
         Self {
             model,
@@ -108,36 +101,20 @@ impl<'a> Trellis<'a> {
         logs: &[f64],
         pointers: &mut [f64],
     ) -> bool {
-        let Self {
-            model,
-            identity,
-            moves,
-            restarts,
-            steady,
-            written,
-            target,
-            spare,
-            given,
-        } = self;
+        let Self { model, identity, moves, restarts, steady, written, target, spare, given } = self;
         let matrix = identity
             .as_ref()
             .or(model.dynamics.ehmm.as_ref().map(|ehmm| ehmm.forward()))
             .expect("there is one");
-        let (reset, counted) = (
-            model.dynamics.recursion.reset(),
-            model.schedule.counts_switches(),
-        );
+        let (reset, counted) = (model.dynamics.recursion.reset(), model.schedule.counts_switches());
         let (states, bands, slots, lanes) = (
             model.dynamics.states,
             model.dynamics.bands,
             model.schedule.slots,
             L::Lanes::<S>::COUNT,
         );
-        let (width, padded, log_count) = (
-            L::width(states),
-            states.next_multiple_of(LANES),
-            matrix.log_count(),
-        );
+        let (width, padded, log_count) =
+            (L::width(states), states.next_multiple_of(LANES), matrix.log_count());
         let (stride, size) = (width * lanes, front.scores.len());
         let (mut regular, lowest) = (true, L::Lanes::<S>::splat(isa, f64::NEG_INFINITY));
 
@@ -151,16 +128,12 @@ impl<'a> Trellis<'a> {
                 pointers,
             );
         }
-        for (row, (logs, pointers)) in logs
-            .chunks_exact(stride)
-            .zip(pointers.chunks_exact_mut(size))
-            .enumerate()
+        for (row, (logs, pointers)) in
+            logs.chunks_exact(stride).zip(pointers.chunks_exact_mut(size)).enumerate()
         {
             let mut top = lowest;
-            for (scores, given) in front
-                .scores
-                .chunks_exact(stride)
-                .zip(given.chunks_exact_mut(stride))
+            for (scores, given) in
+                front.scores.chunks_exact(stride).zip(given.chunks_exact_mut(stride))
             {
                 for offset in (0..stride).step_by(lanes) {
                     let score = L::Lanes::<S>::load(isa, &scores[offset..])
@@ -171,11 +144,7 @@ impl<'a> Trellis<'a> {
             }
             let top = top.max_lanes();
             regular &= top.lane(0).abs() <= REGULAR_SCORE;
-            let centre = if row % RECENTRE_EVERY == 0 {
-                top
-            } else {
-                top.constant(0.0)
-            };
+            let centre = if row % RECENTRE_EVERY == 0 { top } else { top.constant(0.0) };
             if let Reset::Evolved = reset {
                 matrix.times(
                     isa,
@@ -188,10 +157,8 @@ impl<'a> Trellis<'a> {
             }
             for slot in 0..slots {
                 let kept = if *steady { slot } else { 0 };
-                let (moves, restarts) = (
-                    &mut moves[kept * log_count..],
-                    &mut restarts[kept * bands * padded..],
-                );
+                let (moves, restarts) =
+                    (&mut moves[kept * log_count..], &mut restarts[kept * bands * padded..]);
                 if !(*steady && *written) {
                     write_logs(
                         isa,
@@ -205,20 +172,12 @@ impl<'a> Trellis<'a> {
                 }
                 let (start, source) = (
                     slot * bands * stride,
-                    if counted {
-                        slot.saturating_sub(1)
-                    } else {
-                        slot
-                    } * bands
-                        * stride,
+                    if counted { slot.saturating_sub(1) } else { slot } * bands * stride,
                 );
                 let (first, second) = match reset {
                     Reset::Never => (Best::none(isa), Best::none(isa)),
                     Reset::Others => two_best::<L::Lanes<S>>(isa, &given[source..][..stride]),
-                    _ => (
-                        best_except(isa, &given[source..][..stride], lowest),
-                        Best::none(isa),
-                    ),
+                    _ => (best_except(isa, &given[source..][..stride], lowest), Best::none(isa)),
                 };
                 for band in 0..bands {
                     for cell in 0..width {
@@ -277,18 +236,13 @@ fn write_logs<S: Isa>(
         let at = |slot| model.schedule.at::<Extended>((), slot, rounds as f64);
         let (stay, rate) = at(slot);
         let arriving = match model.schedule.counts_switches() {
-            true => slot
-                .checked_sub(1)
-                .map_or(Extended::ZERO, |below| at(below).1),
+            true => slot.checked_sub(1).map_or(Extended::ZERO, |below| at(below).1),
             false => rate,
         };
         // A self-switch joins the same two whole states as a stay does, unless switches are counted.
         let sums = !model.schedule.counts_switches()
             && !matches!(model.dynamics.recursion.reset(), Reset::Others);
-        let (stay, rate) = (
-            X8::splat(isa, stay.value()),
-            if sums { rate.value() } else { 0.0 },
-        );
+        let (stay, rate) = (X8::splat(isa, stay.value()), if sums { rate.value() } else { 0.0 });
         matrix.write_logs(
             stay,
             #[inline(always)]
@@ -312,20 +266,14 @@ fn chain_in_registers<V: Lanes>(
     pointers: &mut [f64],
 ) -> bool {
     let (mut score, mut regular) = (V::load(isa, scores), true);
-    for (row, (logs, pointers)) in logs
-        .chunks_exact(V::COUNT)
-        .zip(pointers.chunks_exact_mut(V::COUNT))
-        .enumerate()
+    for (row, (logs, pointers)) in
+        logs.chunks_exact(V::COUNT).zip(pointers.chunks_exact_mut(V::COUNT)).enumerate()
     {
         let given = score + V::load(isa, logs);
         let (top, best) = (given.max_lanes(), Matrix::best_in_vector(moves, given));
         regular &= top.lane(0).abs() <= REGULAR_SCORE;
         best.index.store(pointers);
-        score = if row % RECENTRE_EVERY == 0 {
-            best.score - top
-        } else {
-            best.score
-        };
+        score = if row % RECENTRE_EVERY == 0 { best.score - top } else { best.score };
     }
     score.store(scores);
     regular

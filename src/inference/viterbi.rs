@@ -28,12 +28,7 @@ pub enum Path {
 
 enum Stage {
     /// Rounds under one model, with their pointers unless those must be made again.
-    Block {
-        model: Arc<Model>,
-        rows: Range<usize>,
-        start: Option<Front>,
-        pointers: Pointers,
-    },
+    Block { model: Arc<Model>, rows: Range<usize>, start: Option<Front>, pointers: Pointers },
     /// For each whole state after a change of model, the one before it.
     Regrouping(Vec<usize>),
 }
@@ -92,8 +87,7 @@ impl Scheme {
         path: &mut [i64],
         control: &Control,
     ) -> Result<()> {
-        self.start(table.shape().1)?
-            .viterbi(table, kind, path, control)
+        self.start(table.shape().1)?.viterbi(table, kind, path, control)
     }
 }
 
@@ -147,16 +141,10 @@ impl State {
             ) / weights.mass)
                 .ln()
         };
-        let remembered = if model.dynamics.remembers {
-            states.next_multiple_of(LANES)
-        } else {
-            0
-        };
+        let remembered = if model.dynamics.remembers { states.next_multiple_of(LANES) } else { 0 };
         Front {
             scores: (0..whole_states(model)).map(score).collect(),
-            evolved: (0..remembered)
-                .map(|state| weight(0, bands, state))
-                .collect(),
+            evolved: (0..remembered).map(|state| weight(0, bands, state)).collect(),
             rounds: self.rounds(),
         }
     }
@@ -179,21 +167,13 @@ impl Decoder<'_, '_> {
     /// Writes the hidden states on the likeliest path, unless a round is not regular.
     fn decode(&mut self, state: &State, path: &mut [i64]) -> Result<bool> {
         // The last round has no move after it.
-        let (moves, size) = (
-            path.len() - 1,
-            whole_states(&*state.last_model(self.table)?),
-        );
+        let (moves, size) = (path.len() - 1, whole_states(&*state.last_model(self.table)?));
         let round_bytes = size * if size <= 256 { 1 } else { 4 };
         let stores = moves.saturating_mul(round_bytes) <= KEPT_BYTES;
         let block = if stores {
             moves
         } else {
-            balanced_block(
-                moves,
-                (KEPT_BYTES / 4 / round_bytes).max(1),
-                8 * size,
-                round_bytes,
-            )?
+            balanced_block(moves, (KEPT_BYTES / 4 / round_bytes).max(1), 8 * size, round_bytes)?
         };
 
         let (mut model, mut front, mut stages, mut done) =
@@ -204,21 +184,11 @@ impl Decoder<'_, '_> {
             let start = (!stores).then(|| front.clone());
             let mut pointers =
                 Pointers::new(front.scores.len(), if stores { rows.len() } else { 0 });
-            if !self.advance(
-                &model,
-                &mut front,
-                rows.clone(),
-                stores.then_some(&mut pointers),
-            )? {
+            if !self.advance(&model, &mut front, rows.clone(), stores.then_some(&mut pointers))? {
                 return Ok(false);
             }
             done = rows.end;
-            stages.push(Stage::Block {
-                model: model.clone(),
-                rows,
-                start,
-                pointers,
-            });
+            stages.push(Stage::Block { model: model.clone(), rows, start, pointers });
             if front.rounds == model.until() {
                 let next = Arc::new(Model::new(state.scheme(), model.experts, front.rounds)?);
                 stages.push(Stage::Regrouping(regroup(&mut front, &model, &next)));
@@ -232,12 +202,7 @@ impl Decoder<'_, '_> {
         for stage in stages.into_iter().rev() {
             whole = match stage {
                 Stage::Regrouping(parents) => parents[whole],
-                Stage::Block {
-                    model,
-                    rows,
-                    start,
-                    mut pointers,
-                } => {
+                Stage::Block { model, rows, start, mut pointers } => {
                     if let Some(mut front) = start {
                         self.advance(&model, &mut front, rows.clone(), Some(&mut pointers))?;
                     }
@@ -246,8 +211,7 @@ impl Decoder<'_, '_> {
             };
         }
         if size > model.stride {
-            path.iter_mut()
-                .for_each(|step| *step %= model.stride as i64);
+            path.iter_mut().for_each(|step| *step %= model.stride as i64);
         }
         self.control.report(1).map(|()| true)
     }
@@ -271,11 +235,9 @@ impl Decoder<'_, '_> {
                 return Ok(false);
             }
             front.rounds += count as u64;
-            pointers
-                .iter_mut()
-                .for_each(|pointers| pointers.extend(&self.indices));
+            pointers.iter_mut().for_each(|pointers| pointers.extend(&self.indices));
             unreported += count;
-            if unreported * model.groups * model.cost() >= 1 << 14 || first + count == rows.end {
+            if unreported * model.groups * model.cost >= 1 << 14 || first + count == rows.end {
                 self.control.report(
                     std::mem::take(&mut unreported) as u64 * u64::from(pointers.is_some()),
                 )?;
@@ -293,8 +255,7 @@ impl Decoder<'_, '_> {
         if model.production().is_none() {
             pad_logs(rows, &mut self.logs[..len], &mut shifts);
         } else {
-            self.likelihoods
-                .fill::<WideRange>(model, rows, 0, model.stride, &mut shifts);
+            self.likelihoods.fill::<WideRange>(model, rows, 0, model.stride, &mut shifts);
             dispatch!(isa => for offset in (0..len).step_by(LANES) {
                 crate::numeric::Lanes::store(Wide::<X8<_>>::load(isa, &self.likelihoods.states, offset).ln(), &mut self.logs[offset..]);
             });
@@ -304,10 +265,7 @@ impl Decoder<'_, '_> {
 
     fn last_state(&mut self, model: &Model, front: &Front, round: usize) -> Option<usize> {
         let valid = self.read(model, round..round + 1);
-        let scores = front
-            .scores
-            .iter()
-            .zip(self.logs[..model.stride].iter().cycle());
+        let scores = front.scores.iter().zip(self.logs[..model.stride].iter().cycle());
         let best = best_of(scores.map(|(score, log)| score + log).enumerate());
         (self.table.is_centred() || (valid && best.score.abs() <= super::trellis::REGULAR_SCORE))
             .then_some(best.index as usize)
@@ -320,9 +278,8 @@ impl Decoder<'_, '_> {
         };
         let chunk = (CHUNK_VALUES / model.experts).max(1);
         for (index, path) in path.chunks_mut(chunk).enumerate() {
-            let rows: Rows = self
-                .table
-                .read(index * chunk..index * chunk + path.len(), &mut self.buffer);
+            let rows: Rows =
+                self.table.read(index * chunk..index * chunk + path.len(), &mut self.buffer);
             for (step, row) in path.iter_mut().zip(rows.values.chunks(rows.columns)) {
                 let choices = production.to_states.by_output().row(*step as usize);
                 let top = choices
@@ -338,9 +295,7 @@ impl Decoder<'_, '_> {
 }
 
 fn best_of(scores: impl Iterator<Item = (usize, f64)>) -> Best<f64> {
-    scores.fold(Best::none(()), |best, (index, score)| {
-        best.then(score, index as f64)
-    })
+    scores.fold(Best::none(()), |best, (index, score)| best.then(score, index as f64))
 }
 
 /// Moves the scores to the next model's slots, and returns where each came from.
@@ -348,9 +303,8 @@ fn regroup(front: &mut Front, old: &Model, new: &Model) -> Vec<usize> {
     let slot_size = old.dynamics.bands * old.stride;
     let mut best = vec![Best::none(()); whole_states(new)];
     for (parent, heir, share) in Regrouping::between(&old.schedule, &new.schedule).edges() {
-        for (best, from) in best[heir * slot_size..][..slot_size]
-            .iter_mut()
-            .zip(parent * slot_size..)
+        for (best, from) in
+            best[heir * slot_size..][..slot_size].iter_mut().zip(parent * slot_size..)
         {
             *best = best.then(front.scores[from] + share.ln(), from as f64);
         }

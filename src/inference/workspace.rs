@@ -58,18 +58,13 @@ impl Tiles {
     /// Divides the model's groups over tiles.
     pub fn arrange(&mut self, model: &Model, masked: bool) -> &mut [Tile] {
         let each = model.tile_groups(masked);
-        self.used = if each == model.groups {
-            1
-        } else {
-            model.groups.div_ceil(each)
-        };
+        self.used = if each == model.groups { 1 } else { model.groups.div_ceil(each) };
         if self.all.len() < self.used {
             self.all.resize_with(self.used, Tile::default);
         }
         for (index, tile) in self.used().iter_mut().enumerate() {
             tile.groups = index * each..model.groups.min((index + 1) * each);
-            tile.cells
-                .make_room::<Extended>(tile.groups.len() * model.size * LANES);
+            tile.cells.make_room::<Extended>(tile.groups.len() * model.size * LANES);
         }
         self.used()
     }
@@ -81,10 +76,8 @@ impl Tiles {
     /// Copies the tiles' cells to their places among all groups.
     pub fn gather(&mut self, model: &Model, cells: &mut Planes) {
         for tile in self.used() {
-            let (start, len) = (
-                tile.groups.start * model.size * LANES,
-                tile.groups.len() * model.size * LANES,
-            );
+            let (start, len) =
+                (tile.groups.start * model.size * LANES, tile.groups.len() * model.size * LANES);
             cells.mantissas[start..start + len].copy_from_slice(&tile.cells.mantissas[..len]);
             cells.exponents[start..start + len].copy_from_slice(&tile.cells.exponents[..len]);
         }

@@ -158,32 +158,30 @@ macro_rules! vector {
 
             inlined! {
                 fn isa(self) -> S { self.simd }
-                fn splat(isa: S, value: f64) -> Self { compiled!(Self, isa, SimdBase::splat(isa, value)) }
+                fn splat(isa: S, value: f64) -> Self { SimdBase::splat(isa, value) }
                 fn from_fn(isa: S, lane: impl FnMut(usize) -> f64) -> Self { SimdBase::from_fn(isa, lane) }
-                fn load(isa: S, values: &[f64]) -> Self { compiled!(Self, isa, Self::from_slice(isa, &values[..$count])) }
-                fn store(self, values: &mut [f64]) { compiled!(Self, self.simd, self.store_slice(&mut values[..$count])) }
-                fn lane(self, index: usize) -> f64 { compiled!(Self, self.simd, self.to_array()[index]) }
-                fn mul_add(self, factor: Self, term: Self) -> Self { compiled!(Self, self.simd, SimdFloat::mul_add(self, factor, term)) }
+                fn load(isa: S, values: &[f64]) -> Self { Self::from_slice(isa, &values[..$count]) }
+                fn store(self, values: &mut [f64]) { self.store_slice(&mut values[..$count]) }
+                fn lane(self, index: usize) -> f64 { self.to_array()[index] }
+                fn mul_add(self, factor: Self, term: Self) -> Self { SimdFloat::mul_add(self, factor, term) }
                 fn fused_mul_add(self, factor: Self, term: Self) -> Self { self.mul_add_precise(factor, term) }
-                fn max(self, other: Self) -> Self { compiled!(Self, self.simd, SimdBase::max(self, other)) }
-                fn min(self, other: Self) -> Self { compiled!(Self, self.simd, SimdBase::min(self, other)) }
+                fn max(self, other: Self) -> Self { SimdBase::max(self, other) }
+                fn min(self, other: Self) -> Self { SimdBase::min(self, other) }
                 fn abs(self) -> Self { SimdBase::abs(self) }
                 fn sqrt(self) -> Self { SimdFloat::sqrt(self) }
-                fn less(self, other: Self) -> Self::Mask { compiled!(Self, self.simd, self.simd_lt(other)) }
-                fn at_least(self, other: Self) -> Self::Mask { compiled!(Self, self.simd, self.simd_ge(other)) }
-                fn equal(self, other: Self) -> Self::Mask { compiled!(Self, self.simd, self.simd_eq(other)) }
-                fn select(mask: Self::Mask, yes: Self, no: Self) -> Self { compiled!(Self, yes.simd, mask.select(yes, no)) }
+                fn less(self, other: Self) -> Self::Mask { self.simd_lt(other) }
+                fn at_least(self, other: Self) -> Self::Mask { self.simd_ge(other) }
+                fn equal(self, other: Self) -> Self::Mask { self.simd_eq(other) }
+                fn select(mask: Self::Mask, yes: Self, no: Self) -> Self { mask.select(yes, no) }
                 fn all(mask: Self::Mask) -> bool { mask.all_true() }
                 fn swap_pairs(self) -> Self { self.slide_within_blocks::<1>(self) }
                 fn shift_up(self, below: Self) -> Self { below.slide::<{ $count - 1 }>(self) }
                 fn shift_down(self, above: Self) -> Self { self.slide::<1>(above) }
-                fn pow2(self) -> Self { compiled!(Self, self.simd, Self::from_bits((self + EXPONENT_MAGIC).to_bits() << 52)) }
+                fn pow2(self) -> Self { Self::from_bits((self + EXPONENT_MAGIC).to_bits() << 52) }
 
-                fn split_exponent(self) -> (Self, Self) { compiled!(Self, self.simd, {
-let bits = self.to_bits();
+                fn split_exponent(self) -> (Self, Self) { let bits = self.to_bits();
                     let exponent = Self::from_bits((bits >> 52) | TWO_TO_52_BITS) - EXPONENT_MAGIC;
-                    (Self::from_bits((bits & FRACTION_BITS) | ONE_BITS), exponent)
-}) }
+                    (Self::from_bits((bits & FRACTION_BITS) | ONE_BITS), exponent) }
 
                 // Rotations are quickest within one register, and halving across several.
                 fn sum_lanes(self) -> Self {
@@ -195,14 +193,12 @@ let bits = self.to_bits();
                     sum
                 }
 
-                fn max_lanes(self) -> Self { compiled!(Self, self.simd, {
-if $count > S::f64s::LEN {
+                fn max_lanes(self) -> Self { if $count > S::f64s::LEN {
                         return self.constant(self.reduce_max());
                     }
                     let max = Lanes::max(self, self.swap_pairs());
                     $(let max = Lanes::max(max, max.rotate_elements_left::<$stride>());)*
-                    max
-}) }
+                    max }
 
                 fn sum_other_lanes(self) -> Self {
                     let others = self.swap_pairs();

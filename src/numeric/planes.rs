@@ -16,10 +16,7 @@ pub struct Planes {
 
 impl Default for Planes {
     fn default() -> Self {
-        Self {
-            mantissas: Aligned::new(0),
-            exponents: Aligned::new(0),
-        }
+        Self { mantissas: Aligned::new(0), exponents: Aligned::new(0) }
     }
 }
 

@@ -16,10 +16,7 @@ impl<V: Lanes> CompensatedSum<V> {
     #[inline(always)]
     pub fn zero(isa: V::Isa) -> Self {
         let zero = V::splat(isa, 0.0);
-        Self {
-            sum: zero,
-            error: zero,
-        }
+        Self { sum: zero, error: zero }
     }
 
     /// Adds a term, which may be infinite.
@@ -35,11 +32,7 @@ impl<V: Lanes> CompensatedSum<V> {
     #[inline(always)]
     pub fn value(self) -> V {
         // The error of an infinite sum is NaN.
-        V::select(
-            self.error.equal(self.error),
-            self.sum + self.error,
-            self.sum,
-        )
+        V::select(self.error.equal(self.error), self.sum + self.error, self.sum)
     }
 
     /// The sum of all lanes.

@@ -38,13 +38,8 @@ pub trait Weight: Copy + Add<Output = Self> + Mul<Output = Self> + Div<Output = 
 
     #[inline(always)]
     fn zero(isa: Isa<Self>) -> Self {
-        compiled!(Self::Lanes, isa, {
-            let mantissa = if Self::WIDE { 1.0 } else { 0.0 };
-            Self::from_parts(
-                Lanes::splat(isa, mantissa),
-                Lanes::splat(isa, ZERO_EXPONENT),
-            )
-        })
+        let mantissa = if Self::WIDE { 1.0 } else { 0.0 };
+        Self::from_parts(Lanes::splat(isa, mantissa), Lanes::splat(isa, ZERO_EXPONENT))
     }
 
     #[inline(always)]
@@ -56,10 +51,7 @@ pub trait Weight: Copy + Add<Output = Self> + Mul<Output = Self> + Div<Output = 
     fn select(mask: <Self::Lanes as Lanes>::Mask, yes: Self, no: Self) -> Self {
         compiled!(Self::Lanes, yes.isa(), {
             let (yes, no) = (yes.parts(), no.parts());
-            Self::from_parts(
-                Lanes::select(mask, yes.0, no.0),
-                Lanes::select(mask, yes.1, no.1),
-            )
+            Self::from_parts(Lanes::select(mask, yes.0, no.0), Lanes::select(mask, yes.1, no.1))
         })
     }
 
@@ -107,20 +99,14 @@ pub trait Weight: Copy + Add<Output = Self> + Mul<Output = Self> + Div<Output = 
     #[inline(always)]
     fn widened(self) -> Wide<Self::Lanes> {
         let (mantissa, exponent) = self.parts();
-        if Self::WIDE {
-            Wide { mantissa, exponent }
-        } else {
-            Wide::from_linear(mantissa)
-        }
+        if Self::WIDE { Wide { mantissa, exponent } } else { Wide::from_linear(mantissa) }
     }
 
     /// The number in the first lane.
     #[inline(always)]
     fn first(self) -> Extended {
-        compiled!(Self::Lanes, self.isa(), {
-            let (mantissa, exponent) = self.parts();
-            Extended::from_parts(mantissa.lane(0), exponent.lane(0))
-        })
+        let (mantissa, exponent) = self.parts();
+        Extended::from_parts(mantissa.lane(0), exponent.lane(0))
     }
 
     /// The numbers at `offset` plus each of `indices`.
@@ -128,11 +114,8 @@ pub trait Weight: Copy + Add<Output = Self> + Mul<Output = Self> + Div<Output = 
     fn gather(isa: Isa<Self>, planes: &Planes, offset: usize, indices: &[u32; LANES]) -> Self {
         let from = |plane: &[f64]| indices.map(|index| plane[offset + index as usize]);
         let mantissa = Lanes::load(isa, &from(&planes.mantissas));
-        let exponent = if Self::WIDE {
-            Lanes::load(isa, &from(&planes.exponents))
-        } else {
-            mantissa
-        };
+        let exponent =
+            if Self::WIDE { Lanes::load(isa, &from(&planes.exponents)) } else { mantissa };
         Self::from_parts(mantissa, exponent)
     }
 
@@ -153,11 +136,7 @@ pub trait Weight: Copy + Add<Output = Self> + Mul<Output = Self> + Div<Output = 
     #[inline(always)]
     fn broadcast(isa: Isa<Self>, planes: &Planes, index: usize) -> Self {
         compiled!(Self::Lanes, isa, {
-            let exponent = if Self::WIDE {
-                planes.exponents[index]
-            } else {
-                0.0
-            };
+            let exponent = if Self::WIDE { planes.exponents[index] } else { 0.0 };
             Self::from_parts(
                 Lanes::splat(isa, planes.mantissas[index]),
                 Lanes::splat(isa, exponent),
@@ -179,11 +158,7 @@ pub trait Weight: Copy + Add<Output = Self> + Mul<Output = Self> + Div<Output = 
     /// The copy of some constants that is in this range.
     #[inline(always)]
     fn view(constants: &Constants) -> &Planes {
-        if Self::WIDE {
-            &constants.wide
-        } else {
-            &constants.linear
-        }
+        if Self::WIDE { &constants.wide } else { &constants.linear }
     }
 }
 
@@ -266,8 +241,7 @@ impl<V: Lanes> Weight for Linear<V> {
     fn exp(log: V) -> Self {
         let (mantissa, exponent) = exp_parts(log);
         let flushed = log.less(log.constant(Linear::LOG_FLUSH));
-        let power = exponent.max(log.constant(-1023.0)).pow2();
-        Self(V::select(flushed, log.constant(0.0), mantissa * power))
+        Self(V::select(flushed, log.constant(0.0), mantissa * exponent.pow2()))
     }
 }
 
@@ -300,30 +274,20 @@ impl<V: Lanes> Wide<V> {
     /// This number times `2^bits`.
     #[inline(always)]
     pub fn scaled(self, bits: V) -> Self {
-        compiled!(
-            V,
-            self.isa(),
-            Self::from_parts(self.mantissa, self.exponent + bits)
-        )
+        compiled!(V, self.isa(), Self::from_parts(self.mantissa, self.exponent + bits))
     }
 
     /// This number in units of `2^exponent`, which must not be far below it.
     #[inline(always)]
     pub fn in_units(self, exponent: V) -> V {
-        compiled!(V, self.isa(), {
-            self.mantissa * flushed_pow2(self.exponent - exponent)
-        })
+        compiled!(V, self.isa(), { self.mantissa * flushed_pow2(self.exponent - exponent) })
     }
 }
 
 impl Extended {
     /// Any finite float that is not negative.
     pub fn new(value: f64) -> Self {
-        if value > 1.0 {
-            Self::from_parts(value, 0.0).tidy()
-        } else {
-            Self::from_linear(value)
-        }
+        if value > 1.0 { Self::from_parts(value, 0.0).tidy() } else { Self::from_linear(value) }
     }
 
     /// The nearest float, subnormal ones too.
@@ -331,14 +295,8 @@ impl Extended {
         self.scaled(64.0).to_linear() * Lanes::pow2(-64.0)
     }
 
-    pub const ONE: Self = Self {
-        mantissa: 1.0,
-        exponent: 0.0,
-    };
-    pub const ZERO: Self = Self {
-        mantissa: 1.0,
-        exponent: ZERO_EXPONENT,
-    };
+    pub const ONE: Self = Self { mantissa: 1.0, exponent: 0.0 };
+    pub const ZERO: Self = Self { mantissa: 1.0, exponent: ZERO_EXPONENT };
 }
 
 operator!(Wide: Add::add(a, b) {
@@ -361,7 +319,7 @@ impl<V: Lanes> Weight for Wide<V> {
         fn mantissa(self) -> V { self.mantissa }
         fn to_linear(self) -> V { self.tidy().in_units(self.exponent.constant(0.0)) }
         fn mul_add(self, factor: Self, term: Self) -> Self { self * factor + term }
-        fn is_zero(self) -> V::Mask { compiled!(V, self.isa(), self.exponent.less(self.exponent.constant(LEAST_EXPONENT))) }
+        fn is_zero(self) -> V::Mask { self.exponent.less(self.exponent.constant(LEAST_EXPONENT)) }
     }
 
     /// For numbers up to 2^900, subnormal ones too.
@@ -380,11 +338,7 @@ impl<V: Lanes> Weight for Wide<V> {
     fn exp(log: V) -> Self {
         let (mantissa, exponent) = exp_parts(log.min(log.constant(LARGEST_LOG)));
         let checked = Self::from_parts(log.mul_add(log.constant(0.0), mantissa), exponent);
-        Self::select(
-            log.less(log.constant(-LARGEST_LOG)),
-            Self::zero(log.isa()),
-            checked,
-        )
+        Self::select(log.less(log.constant(-LARGEST_LOG)), Self::zero(log.isa()), checked)
     }
 
     #[inline(always)]

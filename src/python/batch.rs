@@ -10,12 +10,7 @@ use crate::{Control, Record, Result, State, Table};
 
 /// The starting state, the scores, the most threads, and who hears of progress.
 #[derive(FromPyObject)]
-struct Job<'py>(
-    Bound<'py, PyState>,
-    Scores<'py>,
-    Option<usize>,
-    Option<Py<PyAny>>,
-);
+struct Job<'py>(Bound<'py, PyState>, Scores<'py>, Option<usize>, Option<Py<PyAny>>);
 
 impl Job<'_> {
     /// Runs `task` on each series, with the room that `next_room` gives it.
@@ -36,7 +31,7 @@ impl Job<'_> {
 }
 
 #[pyfunction]
-fn run(job: Job, mut outputs: [Output; 7]) -> PyResult<()> {
+fn run(job: Job, mut outputs: [Output; 8]) -> PyResult<()> {
     let tables = job.1.tables();
     let mut fields = outputs
         .iter_mut()
@@ -51,25 +46,14 @@ fn run(job: Job, mut outputs: [Output; 7]) -> PyResult<()> {
             log_weights,
             mean_rate,
             next_weights,
+            next_logs,
             rate_posterior,
         ] = room;
         let mut state = start.clone();
-        state.extend(
-            table,
-            Record {
-                log_predictive,
-                weights,
-                log_weights,
-                mean_rate,
-            },
-            control,
-        )?;
-        total
-            .into_iter()
-            .for_each(|total| total.fill(state.log_likelihood()));
-        next_weights
-            .into_iter()
-            .for_each(|next| state.write_weights(None, next));
+        state.extend(table, Record { log_predictive, weights, log_weights, mean_rate }, control)?;
+        total.into_iter().for_each(|total| total.fill(state.log_likelihood()));
+        next_weights.into_iter().for_each(|next| state.write_weights(None, next));
+        next_logs.into_iter().for_each(|logs| logs.copy_from_slice(&state.log_weights(None)));
         rate_posterior
             .into_iter()
             .for_each(|posterior| posterior.copy_from_slice(&state.rate_posterior()));
@@ -80,32 +64,19 @@ fn run(job: Job, mut outputs: [Output; 7]) -> PyResult<()> {
 #[pyfunction]
 fn log_likelihood(job: Job, mut totals: Output) -> PyResult<()> {
     let tables = job.1.tables();
-    job.each(
-        &tables,
-        parts(&mut totals, tables.count())?,
-        |start, table, total, control| {
-            total
-                .unwrap_or_default()
-                .fill(start.log_likelihood_after(table, control)?);
-            Ok(())
-        },
-    )
+    job.each(&tables, parts(&mut totals, tables.count())?, |start, table, total, control| {
+        total.unwrap_or_default().fill(start.log_likelihood_after(table, control)?);
+        Ok(())
+    })
 }
 
 #[pyfunction]
 fn smooth(job: Job, mut experts: Output, mut states: Output, mut switches: Output) -> PyResult<()> {
     let tables = job.1.tables();
     let count = tables.count();
-    let (mut experts, mut states, mut switches) = (
-        parts(&mut experts, count)?,
-        parts(&mut states, count)?,
-        parts(&mut switches, count)?,
-    );
-    let next_room = || Smoothed {
-        experts: experts(),
-        states: states(),
-        switches: switches(),
-    };
+    let (mut experts, mut states, mut switches) =
+        (parts(&mut experts, count)?, parts(&mut states, count)?, parts(&mut switches, count)?);
+    let next_room = || Smoothed { experts: experts(), states: states(), switches: switches() };
     job.each(&tables, next_room, |start, table, wanted, control| {
         start.smooth(table, wanted, control)
     })
@@ -113,15 +84,10 @@ fn smooth(job: Job, mut experts: Output, mut states: Output, mut switches: Outpu
 
 #[pyfunction]
 fn viterbi(job: Job, states: bool, mut paths: Output<i64>) -> PyResult<()> {
-    let (tables, kind) = (
-        job.1.tables(),
-        if states { Path::States } else { Path::Experts },
-    );
-    job.each(
-        &tables,
-        parts(&mut paths, tables.count())?,
-        |start, table, path, control| start.viterbi(table, kind, path.unwrap_or_default(), control),
-    )
+    let (tables, kind) = (job.1.tables(), if states { Path::States } else { Path::Experts });
+    job.each(&tables, parts(&mut paths, tables.count())?, |start, table, path, control| {
+        start.viterbi(table, kind, path.unwrap_or_default(), control)
+    })
 }
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {

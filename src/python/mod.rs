@@ -27,9 +27,6 @@ fn add_area(
     let path = format!("switchrs._core.{name}");
     let area = PyModule::new(core.py(), &path)?;
     register(&area)?;
-    core.py()
-        .import("sys")?
-        .getattr("modules")?
-        .set_item(path, &area)?;
+    core.py().import("sys")?.getattr("modules")?.set_item(path, &area)?;
     core.setattr(name, area)
 }

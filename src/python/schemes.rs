@@ -71,10 +71,7 @@ impl AnyMatrix<'_> {
                 let row = |ends: ndarray::ArrayView1<usize>| {
                     (ends[0]..ends[1].min(stored)).map(|entry| (indices[entry], values[entry]))
                 };
-                Ok(Sparse::from_rows(
-                    *columns,
-                    starts.windows(2).into_iter().map(row),
-                ))
+                Ok(Sparse::from_rows(*columns, starts.windows(2).into_iter().map(row)))
             }
         }
     }
@@ -110,11 +107,7 @@ impl PyScheme {
 
     #[staticmethod]
     fn fixed_share(rate: &PyRate, prior: Option<Vec<f64>>, self_switch: bool) -> PyResult<Self> {
-        Self::checked(FixedShare {
-            rate: rate.0.clone(),
-            prior,
-            self_switch,
-        })
+        Self::checked(FixedShare { rate: rate.0.clone(), prior, self_switch })
     }
 
     #[staticmethod]
@@ -144,20 +137,13 @@ impl PyScheme {
     ) -> PyResult<Self> {
         check_size("initial", initial.len(), 0)?;
         let transition = transition.sparse("transition")?;
-        let production = production
-            .map(|matrix| matrix.sparse("production"))
-            .transpose()?;
-        Ok(Self(
-            Ehmm::new(initial.as_array().to_vec(), transition, production)?.into(),
-        ))
+        let production = production.map(|matrix| matrix.sparse("production")).transpose()?;
+        Ok(Self(Ehmm::new(initial.as_array().to_vec(), transition, production)?.into()))
     }
 
     #[staticmethod]
     fn mixture(parts: Vec<PyRef<Self>>, prior: Option<Vec<f64>>) -> PyResult<Self> {
-        let parts = parts
-            .iter()
-            .map(|part| part.as_ehmm())
-            .collect::<PyResult<Vec<_>>>()?;
+        let parts = parts.iter().map(|part| part.as_ehmm()).collect::<PyResult<Vec<_>>>()?;
         Ok(Self(Ehmm::mixture(&parts, prior.as_deref())?.into()))
     }
 
@@ -168,18 +154,12 @@ impl PyScheme {
 
     #[staticmethod]
     fn freezing(ehmm: &Self, rate: &PyRate) -> PyResult<Self> {
-        Self::checked(Freezing {
-            ehmm: ehmm.as_ehmm()?,
-            rate: rate.0.clone(),
-        })
+        Self::checked(Freezing { ehmm: ehmm.as_ehmm()?, rate: rate.0.clone() })
     }
 
     #[staticmethod]
     fn sleeping(ehmm: &Self, rate: &PyRate) -> PyResult<Self> {
-        Self::checked(Sleeping {
-            ehmm: ehmm.as_ehmm()?,
-            rate: rate.0.clone(),
-        })
+        Self::checked(Sleeping { ehmm: ehmm.as_ehmm()?, rate: rate.0.clone() })
     }
 
     #[staticmethod]
@@ -190,12 +170,7 @@ impl PyScheme {
         sleeping: bool,
     ) -> PyResult<Self> {
         let ehmm = ehmm.map(Self::as_ehmm).transpose()?;
-        Self::checked(PastPosteriors {
-            rate: rate.0.clone(),
-            prior,
-            ehmm,
-            sleeping,
-        })
+        Self::checked(PastPosteriors { rate: rate.0.clone(), prior, ehmm, sleeping })
     }
 
     #[staticmethod]
@@ -220,22 +195,13 @@ impl PyScheme {
     /// The flat indices and the values of the non-zeros in one of an EHMM's matrices.
     fn entries<'py>(&self, py: Python<'py>, production: bool) -> PyResult<Option<Entries<'py>>> {
         let ehmm = self.as_ehmm()?;
-        let matrix = if production {
-            ehmm.parts().2
-        } else {
-            Some(ehmm.parts().1)
-        };
+        let matrix = if production { ehmm.parts().2 } else { Some(ehmm.parts().1) };
         Ok(matrix.map(|matrix| {
             let flat = |row| {
-                matrix
-                    .row(row)
-                    .map(move |(column, value)| (row * matrix.shape().1 + column, value))
+                matrix.row(row).map(move |(column, value)| (row * matrix.shape().1 + column, value))
             };
             let (indices, values) = (0..matrix.shape().0).flat_map(flat).unzip();
-            (
-                PyArray1::from_vec(py, indices),
-                PyArray1::from_vec(py, values),
-            )
+            (PyArray1::from_vec(py, indices), PyArray1::from_vec(py, values))
         }))
     }
 

@@ -18,9 +18,7 @@ fn levels() -> Vec<String> {
 /// Keeps the whole process at or below a level.
 #[pyfunction]
 fn set_level(level: &str) -> PyResult<()> {
-    let found = SimdLevel::available()
-        .into_iter()
-        .find(|known| name(known) == level);
+    let found = SimdLevel::available().into_iter().find(|known| name(known) == level);
     let missing = || PyValueError::new_err(format!("this machine has no SIMD level {level:?}"));
     found.map(SimdLevel::set_ceiling).ok_or_else(missing)
 }

@@ -32,13 +32,7 @@ struct Shared {
 
 impl From<State> for PyState {
     fn from(state: State) -> Self {
-        Self {
-            shared: Mutex::new(Shared {
-                state,
-                writer: None,
-            }),
-            turn: Mutex::new(()),
-        }
+        Self { shared: Mutex::new(Shared { state, writer: None }), turn: Mutex::new(()) }
     }
 }
 
@@ -58,9 +52,7 @@ impl PyState {
     ) -> crate::Result<Vec<f64>> {
         let state = &self.lock().state;
         ensure!(
-            awake
-                .as_ref()
-                .is_none_or(|awake| awake.len() == state.experts()),
+            awake.as_ref().is_none_or(|awake| awake.len() == state.experts()),
             "awake must have one entry for each of the {} experts",
             state.experts()
         );
@@ -80,17 +72,11 @@ impl PyState {
         awake: Option<&Bound<'_, PyAny>>,
     ) -> PyResult<Option<f64>> {
         let listed: Option<Vec<f64>> =
-            row.cast_exact::<pyo3::types::PyList>()
-                .ok()
-                .and_then(|list| {
-                    list.iter()
-                        .map(|cell| {
-                            cell.cast::<pyo3::types::PyFloat>()
-                                .ok()
-                                .map(|cell| cell.value())
-                        })
-                        .collect()
-                });
+            row.cast_exact::<pyo3::types::PyList>().ok().and_then(|list| {
+                list.iter()
+                    .map(|cell| cell.cast::<pyo3::types::PyFloat>().ok().map(|cell| cell.value()))
+                    .collect()
+            });
         // SAFETY: the slices are only read, and no Python code runs before they are dropped.
         let (row, mask) = unsafe {
             let row = listed
@@ -105,10 +91,7 @@ impl PyState {
         let is_quick = shared.writer.is_none()
             && shared.state.cost() <= QUICK_COST
             && mask.is_some() == awake.is_some();
-        Ok(row
-            .filter(|_| is_quick)
-            .map(|row| shared.state.update(row, mask))
-            .transpose()?)
+        Ok(row.filter(|_| is_quick).map(|row| shared.state.update(row, mask)).transpose()?)
     }
 
     fn extend(
@@ -120,43 +103,29 @@ impl PyState {
         progress: Option<Py<PyAny>>,
     ) -> PyResult<()> {
         let (tables, this_thread) = (scores.tables(), Some(thread::current().id()));
-        let record = Record {
-            log_predictive: parts(&mut log_predictive, 1)?(),
-            ..Record::default()
-        };
+        let record =
+            Record { log_predictive: parts(&mut log_predictive, 1)?(), ..Record::default() };
         if self.lock().writer == this_thread {
             return Err(PyRuntimeError::new_err(
                 "a state cannot be updated from inside its own update",
             ));
         }
-        let _turn = self
-            .turn
-            .lock_py_attached(py)
-            .unwrap_or_else(PoisonError::into_inner);
+        let _turn = self.turn.lock_py_attached(py).unwrap_or_else(PoisonError::into_inner);
         self.lock().writer = this_thread;
         let mut state = self.snapshot();
         let outcome = watched(py, threads, progress.as_ref(), |control| {
             state.extend(&tables.get(0)?, record, control)
         });
-        *self.lock() = Shared {
-            state,
-            writer: None,
-        };
+        *self.lock() = Shared { state, writer: None };
         Ok(outcome??)
     }
 
     fn weights<'py>(&self, py: Python<'py>, awake: Option<Vec<bool>>) -> PyResult<Vector<'py>> {
-        Ok(PyArray1::from_slice(
-            py,
-            &self.masked(awake, State::weights)?,
-        ))
+        Ok(PyArray1::from_slice(py, &self.masked(awake, State::weights)?))
     }
 
     fn log_weights<'py>(&self, py: Python<'py>, awake: Option<Vec<bool>>) -> PyResult<Vector<'py>> {
-        Ok(PyArray1::from_slice(
-            py,
-            &self.masked(awake, State::log_weights)?,
-        ))
+        Ok(PyArray1::from_slice(py, &self.masked(awake, State::log_weights)?))
     }
 
     /// The candidate rates, once this many more rounds have been seen.

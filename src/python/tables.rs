@@ -33,10 +33,7 @@ impl Scores<'_> {
             Loglik::Double(cells) => Cells::Double(cells.as_array()),
             Loglik::Single(cells) => Cells::Single(cells.as_array()),
         };
-        Tables {
-            cells,
-            awake: self.1.as_ref().map(|awake| awake.as_array()),
-        }
+        Tables { cells, awake: self.1.as_ref().map(|awake| awake.as_array()) }
     }
 }
 
@@ -50,11 +47,7 @@ impl Tables<'_> {
 
     /// The number of series.
     pub fn count(&self) -> usize {
-        if let &[count, _, _] = self.shape() {
-            count
-        } else {
-            1
-        }
+        if let &[count, _, _] = self.shape() { count } else { 1 }
     }
 
     pub fn get(&self, series: usize) -> Result<Table<'_>> {
@@ -62,26 +55,14 @@ impl Tables<'_> {
             Cells::Double(cells) => Table::new(pick(cells, series)?),
             Cells::Single(cells) => Table::from_f32(pick(cells, series)?),
         };
-        let table = if self.shape().len() == 3 {
-            table.in_series(series)
-        } else {
-            table
-        };
-        self.awake
-            .as_ref()
-            .map_or(Ok(table), |awake| table.awake(pick(awake, series)?))
+        let table = if self.shape().len() == 3 { table.in_series(series) } else { table };
+        self.awake.as_ref().map_or(Ok(table), |awake| table.awake(pick(awake, series)?))
     }
 }
 
 fn pick<'a, T>(cells: &'a ArrayViewD<T>, series: usize) -> Result<ArrayView2<'a, T>> {
-    let table = if cells.ndim() == 3 {
-        cells.index_axis(Axis(0), series)
-    } else {
-        cells.view()
-    };
-    table
-        .into_dimensionality()
-        .map_err(|error| Error::Invalid(error.to_string()))
+    let table = if cells.ndim() == 3 { cells.index_axis(Axis(0), series) } else { cells.view() };
+    table.into_dimensionality().map_err(|error| Error::Invalid(error.to_string()))
 }
 
 /// An array that the Python layer made for a result, if that result is wanted.
@@ -92,10 +73,7 @@ pub fn parts<'a, T: numpy::Element + Send>(
     output: &'a mut Output<T>,
     series: usize,
 ) -> PyResult<impl FnMut() -> Option<&'a mut [T]> + Send + use<'a, T>> {
-    let mut rest = output
-        .as_mut()
-        .map(|output| output.as_slice_mut())
-        .transpose()?;
+    let mut rest = output.as_mut().map(|output| output.as_slice_mut()).transpose()?;
     let each = rest.as_ref().map_or(0, |all| all.len() / series.max(1));
     Ok(move || rest.as_mut()?.split_off_mut(..each))
 }

@@ -63,11 +63,7 @@ pub fn watched<T: Send>(
     };
     let outcome = py.detach(|| {
         let watcher = |work| watch.go_on(work);
-        work(
-            &Control::default()
-                .threads(threads.unwrap_or(usize::MAX))
-                .watched_by(&watcher),
-        )
+        work(&Control::default().threads(threads.unwrap_or(usize::MAX)).watched_by(&watcher))
     });
     if outcome.is_ok() && watch.raised.get().is_none() {
         watch.show(py)?;

@@ -15,10 +15,7 @@ pub const MAX_LEVEL: u32 = 26;
 /// assert!((rates[1] - 0.5).abs() < 1e-15);
 /// ```
 pub fn rates(level: u32) -> Vec<f64> {
-    assert!(
-        (1..=MAX_LEVEL).contains(&level),
-        "level {level} is out of range"
-    );
+    assert!((1..=MAX_LEVEL).contains(&level), "level {level} is out of range");
     let steps = 1u32 << level;
     let angle =
         |step| f64::from(step).clamp(0.5, f64::from(steps) - 0.5) / f64::from(steps) * FRAC_PI_2;
@@ -42,11 +39,7 @@ pub(super) fn next_refinement(t: u64) -> u64 {
     let (mut same, mut finer) = (t, 4 * t + 4);
     while finer - same > 1 {
         let middle = same.midpoint(finer);
-        *(if online_level(middle) > level {
-            &mut finer
-        } else {
-            &mut same
-        }) = middle;
+        *(if online_level(middle) > level { &mut finer } else { &mut same }) = middle;
     }
     finer
 }

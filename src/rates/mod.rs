@@ -48,10 +48,7 @@ impl Rate {
             Self::Grid(rates) => {
                 ensure!(!rates.is_empty(), "rates must hold at least one rate");
                 for (index, rate) in rates.iter().enumerate() {
-                    ensure!(
-                        valid(rate),
-                        "rates must be in [0, 1], but rates[{index}] is {rate}"
-                    );
+                    ensure!(valid(rate), "rates must be in [0, 1], but rates[{index}] is {rate}");
                 }
             }
             Self::LearnAlpha(horizon) => {
@@ -73,10 +70,7 @@ impl Rate {
     /// The candidates for the move that follows the next round, once `rounds` have been seen.
     pub fn candidates(&self, rounds: u64) -> Vec<f64> {
         match self {
-            Self::Geometric => GEOMETRIC_POWERS
-                .rev()
-                .map(|j| 1.0 / (1.0 + 2f64.powi(j)))
-                .collect(),
+            Self::Geometric => GEOMETRIC_POWERS.rev().map(|j| 1.0 / (1.0 + 2f64.powi(j))).collect(),
             Self::Constant(rate) => vec![*rate],
             Self::Decreasing => vec![decreasing(rounds as f64)],
             Self::Grid(rates) => rates.clone(),
@@ -84,9 +78,9 @@ impl Rate {
                 discretisation::rates(discretisation::offline_level(*horizon))
             }
             Self::RefineOnline => discretisation::rates(discretisation::online_level(rounds + 1)),
-            Self::SwitchingMethod => (0..=rounds)
-                .map(|m| after_switches(m as f64, rounds as f64))
-                .collect(),
+            Self::SwitchingMethod => {
+                (0..=rounds).map(|m| after_switches(m as f64, rounds as f64)).collect()
+            }
         }
     }
 

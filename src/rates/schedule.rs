@@ -33,19 +33,11 @@ impl Schedule {
     /// The schedule that holds once `rounds` have been seen.
     pub fn new(rate: &Rate, rounds: u64) -> Self {
         match rate {
-            Rate::Decreasing => Self {
-                slots: 1,
-                until: u64::MAX,
-                source: Source::Decreasing,
-            },
+            Rate::Decreasing => Self { slots: 1, until: u64::MAX, source: Source::Decreasing },
             Rate::SwitchingMethod => {
                 let until = (rounds + 1)
                     .next_multiple_of(LEAST_GROWTH.max((rounds + 1).next_power_of_two() / 32));
-                Self {
-                    slots: until as usize + 1,
-                    until,
-                    source: Source::Counted,
-                }
+                Self { slots: until as usize + 1, until, source: Source::Counted }
             }
             Rate::RefineOnline => Self::listed(
                 rate.candidates(rounds),
@@ -60,11 +52,7 @@ impl Schedule {
         rates.resize(slots.next_multiple_of(LANES), rates[slots - 1]);
         let stay = rates.iter().map(|rate| Extended::new(1.0 - rate)).collect();
         let switch = rates.into_iter().map(Extended::new).collect();
-        Self {
-            slots,
-            until,
-            source: Source::Listed { stay, switch },
-        }
+        Self { slots, until, source: Source::Listed { stay, switch } }
     }
 
     /// Whether a switch moves its mass up one slot.
@@ -74,6 +62,7 @@ impl Schedule {
     }
 
     /// Whether each slot keeps its rate from round to round.
+    #[inline(always)]
     pub fn is_steady(&self) -> bool {
         matches!(self.source, Source::Listed { .. })
     }
@@ -86,15 +75,25 @@ impl Schedule {
         first: usize,
         rounds: f64,
     ) -> (W, W) {
-        let rate = match &self.source {
+        match &self.source {
             Source::Listed { stay, switch } => {
-                return (
-                    W::load(isa, W::view(stay), first),
-                    W::load(isa, W::view(switch), first),
-                );
+                (W::load(isa, W::view(stay), first), W::load(isa, W::view(switch), first))
             }
-            Source::Decreasing => W::Lanes::splat(isa, decreasing(rounds)),
-            Source::Counted => after_switches(W::Lanes::indices(isa) + first as f64, rounds),
+            _ => self.changing(isa, first, rounds),
+        }
+    }
+
+    /// [`at`](Self::at), for a schedule that is not steady.
+    #[inline(always)]
+    pub fn changing<W: Weight>(
+        &self,
+        isa: <W::Lanes as Lanes>::Isa,
+        first: usize,
+        rounds: f64,
+    ) -> (W, W) {
+        let rate = match W::WIDE && self.counts_switches() {
+            true => after_switches(W::Lanes::indices(isa) + first as f64, rounds),
+            false => W::Lanes::splat(isa, decreasing(rounds)),
         };
         (W::from_linear(-rate + 1.0), W::from_linear(rate))
     }
@@ -109,10 +108,7 @@ pub struct Regrouping {
 impl Regrouping {
     pub fn between(old: &Schedule, new: &Schedule) -> Self {
         let refines = old.is_steady() && new.slots != old.slots;
-        Self {
-            slots: old.slots,
-            refines,
-        }
+        Self { slots: old.slots, refines }
     }
 
     /// Every `(old slot, new slot, share of the old slot's mass)`, in increasing order.
@@ -125,10 +121,6 @@ impl Regrouping {
     }
 
     fn heirs(&self, slot: usize) -> Range<usize> {
-        if self.refines {
-            discretisation::successors(slot, self.slots)
-        } else {
-            slot..slot + 1
-        }
+        if self.refines { discretisation::successors(slot, self.slots) } else { slot..slot + 1 }
     }
 }

@@ -22,10 +22,7 @@ impl Definition for Bayes {
     }
 
     fn dynamics(&self, experts: usize, _: u64) -> Result<Dynamics> {
-        Ok(Still::dynamics(prior::over_experts(
-            self.prior.as_deref(),
-            experts,
-        )?))
+        Ok(Still::dynamics(prior::over_experts(self.prior.as_deref(), experts)?))
     }
 }
 

@@ -15,13 +15,8 @@ pub struct Chain {
 
 impl Chain {
     pub fn new(ehmm: &Ehmm) -> Self {
-        let least = [Extended::new(ehmm.forward().least_entry())]
-            .into_iter()
-            .collect();
-        Self {
-            ehmm: ehmm.clone(),
-            least,
-        }
+        let least = [Extended::new(ehmm.forward().least_entry())].into_iter().collect();
+        Self { ehmm: ehmm.clone(), least }
     }
 
     #[inline(always)]

@@ -57,12 +57,7 @@ impl Ehmm {
     pub fn new(initial: Vec<f64>, transition: Sparse, production: Option<Sparse>) -> Result<Self> {
         let (initial, transition, production) =
             (initial.into(), transition.into(), production.map(Arc::new));
-        let ehmm = Self {
-            initial,
-            transition,
-            production,
-            maps: Arc::default(),
-        };
+        let ehmm = Self { initial, transition, production, maps: Arc::default() };
         ehmm.check().map(|()| ehmm)
     }
 
@@ -82,10 +77,8 @@ impl Ehmm {
         )?;
         let experts = parts[0].experts();
         let (mut initial, mut transition, mut production) = (Vec::new(), Vec::new(), Vec::new());
-        for (index, (part, weight)) in parts
-            .iter()
-            .zip(prior::over_experts(prior, parts.len())?)
-            .enumerate()
+        for (index, (part, weight)) in
+            parts.iter().zip(prior::over_experts(prior, parts.len())?).enumerate()
         {
             ensure!(
                 part.experts() == experts,
@@ -93,21 +86,12 @@ impl Ehmm {
                 part.experts()
             );
             let first = initial.len();
-            initial.extend(
-                part.start_weights()
-                    .into_iter()
-                    .map(|start| (start * weight).value()),
-            );
+            initial.extend(part.start_weights().into_iter().map(|start| (start * weight).value()));
             transition.extend(
-                part.transition
-                    .rows()
-                    .map(|row| row.map(move |(next, p)| (first + next, p))),
+                part.transition.rows().map(|row| row.map(move |(next, p)| (first + next, p))),
             );
-            production.push(
-                part.production
-                    .clone()
-                    .unwrap_or_else(|| Sparse::identity(experts).into()),
-            );
+            production
+                .push(part.production.clone().unwrap_or_else(|| Sparse::identity(experts).into()));
         }
         let production = Sparse::from_rows(experts, production.iter().flat_map(|part| part.rows()));
         let transition = Sparse::from_rows(initial.len(), transition);
@@ -117,10 +101,7 @@ impl Ehmm {
     /// A mean that starts at expert 0 and moves up one with probability `theta` in each round,
     /// until it reaches the last of `size` (Example 4.1).
     pub fn drifting_mean(theta: f64, size: usize) -> Result<Self> {
-        ensure!(
-            (0.0..=1.0).contains(&theta),
-            "theta must be in [0, 1], but it is {theta}"
-        );
+        ensure!((0.0..=1.0).contains(&theta), "theta must be in [0, 1], but it is {theta}");
         check_size("the chain", size, size)?;
         let row = |mean: usize| {
             let drift = if mean + 1 < size { theta } else { 0.0 };
@@ -137,9 +118,7 @@ impl Ehmm {
 
     /// The number of experts.
     pub fn experts(&self) -> usize {
-        self.production
-            .as_ref()
-            .map_or(self.states(), |production| production.shape().1)
+        self.production.as_ref().map_or(self.states(), |production| production.shape().1)
     }
 
     /// The initial weights, transitions and production, as they were given.
@@ -150,39 +129,26 @@ impl Ehmm {
     /// The number of multiplications in a round.
     pub(crate) fn cost(&self) -> usize {
         self.transition.non_zeros()
-            + self
-                .production
-                .as_ref()
-                .map_or(0, |matrix| matrix.non_zeros())
+            + self.production.as_ref().map_or(0, |matrix| matrix.non_zeros())
     }
 
     #[inline]
     pub(crate) fn forward(&self) -> &Matrix {
-        self.maps
-            .forward
-            .get_or_init(|| Matrix::new(self.transition.normalised().transposed()))
+        self.maps.forward.get_or_init(|| Matrix::new(self.transition.normalised().transposed()))
     }
 
     #[inline]
     pub(crate) fn backward(&self) -> &Matrix {
-        self.maps
-            .backward
-            .get_or_init(|| Matrix::new(self.transition.normalised()))
+        self.maps.backward.get_or_init(|| Matrix::new(self.transition.normalised()))
     }
 
     #[inline]
     pub(crate) fn production(&self) -> Option<&Production> {
         let build = |given: &Arc<Sparse>| {
             let rows = given.normalised();
-            Production {
-                to_experts: Matrix::new(rows.transposed()),
-                to_states: Matrix::new(rows),
-            }
+            Production { to_experts: Matrix::new(rows.transposed()), to_states: Matrix::new(rows) }
         };
-        self.maps
-            .production
-            .get_or_init(|| self.production.as_ref().map(build))
-            .as_ref()
+        self.maps.production.get_or_init(|| self.production.as_ref().map(build)).as_ref()
     }
 
     pub(super) fn start_weights(&self) -> Vec<Extended> {
@@ -193,9 +159,8 @@ impl Ehmm {
     pub(super) fn reachable(&self) -> &[bool] {
         self.maps.reachable.get_or_init(|| {
             let mut reached = vec![false; self.states()];
-            let mut pending: Vec<_> = (0..self.states())
-                .filter(|&state| self.initial[state] > 0.0)
-                .collect();
+            let mut pending: Vec<_> =
+                (0..self.states()).filter(|&state| self.initial[state] > 0.0).collect();
             while let Some(state) = pending.pop() {
                 let next = self.transition.row(state).map(|(next, _)| next);
                 pending.extend(next.filter(|&next| !std::mem::replace(&mut reached[next], true)));
@@ -223,10 +188,7 @@ impl Ehmm {
             .zip(&*self.initial)
             .map(|(&later, &start)| later || (restarts && start > 0.0));
         let dynamics = Dynamics::new(recursion, rate, self.start_weights()).reaching(reachable);
-        Ok(Dynamics {
-            ehmm: Some(self.clone()),
-            ..dynamics
-        })
+        Ok(Dynamics { ehmm: Some(self.clone()), ..dynamics })
     }
 }
 
@@ -261,14 +223,8 @@ pub fn check_size(name: &str, states: usize, entries: usize) -> Result<()> {
 fn check_rows(name: &str, matrix: &Sparse, states: usize) -> Result<()> {
     let (rows, columns) = matrix.shape();
     check_size(name, rows.max(columns), matrix.non_zeros())?;
-    ensure!(
-        matrix.is_well_formed(),
-        "{name} has column indices that are out of order or range"
-    );
-    ensure!(
-        rows == states,
-        "{name} has {rows} rows, but initial has {states} states"
-    );
+    ensure!(matrix.is_well_formed(), "{name} has column indices that are out of order or range");
+    ensure!(rows == states, "{name} has {rows} rows, but initial has {states} states");
     for (index, row) in matrix.rows().enumerate() {
         for (column, value) in row.clone() {
             ensure!(

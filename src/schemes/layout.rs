@@ -3,6 +3,8 @@
 //! Recursions see weights as a slice of *cells*, each one vector. With one rate a cell holds
 //! several states. With a learned rate it holds one state under eight rates.
 
+use std::convert::identity as inlined;
+
 use crate::numeric::{Isa, LANES, Lanes, Planes, Weight, X2, X8};
 
 pub trait Layout {
@@ -21,26 +23,41 @@ pub trait Layout {
     /// The room for a row with one value for each state.
     #[inline(always)]
     fn stride(states: usize) -> usize {
-        if Self::RATES {
-            row_stride(states)
-        } else {
-            Self::width(states) * LANES
-        }
+        if Self::RATES { row_stride(states) } else { Self::width(states) * LANES }
     }
 
-    /// A cell's part of some values, one for each state from `start` on, that all rates share.
+    /// Reads `cells` cells of some values, one for each state from `start` on, that all rates share.
     #[inline(always)]
     fn shared<W: Weight>(
         isa: <W::Lanes as Lanes>::Isa,
         values: &Planes,
         start: usize,
-        cell: usize,
-    ) -> W {
-        if Self::RATES {
-            W::broadcast(isa, values, start + cell)
-        } else {
-            W::load(isa, values, start + cell * LANES)
-        }
+        cells: usize,
+    ) -> impl Fn(usize) -> W + Copy {
+        // Slices of just that length let the compiler drop the bounds checks of a loop over cells.
+        let mantissas = &values.mantissas[start..];
+        let exponents = if W::WIDE { &values.exponents[start..] } else { mantissas };
+        let (scalars, vectors) = if Self::RATES { (cells, 0) } else { (0, cells) };
+        let cut = |plane| {
+            (
+                &<[f64]>::as_chunks::<1>(plane).0[..scalars],
+                &<[f64]>::as_chunks::<LANES>(plane).0[..vectors],
+            )
+        };
+        let (mantissas, exponents) = (cut(mantissas), cut(exponents));
+        inlined(
+            #[inline(always)]
+            move |cell: usize| match Self::RATES {
+                true => W::from_parts(
+                    Lanes::splat(isa, mantissas.0[cell][0]),
+                    Lanes::splat(isa, exponents.0[cell][0]),
+                ),
+                false => W::from_parts(
+                    Lanes::load(isa, &mantissas.1[cell]),
+                    Lanes::load(isa, &exponents.1[cell]),
+                ),
+            },
+        )
     }
 
     /// The total over all states, from the sum of their cells.
@@ -100,11 +117,7 @@ impl<const N: usize> Layout for Rates<N> {
 /// The room that a row of one value for each state takes: a whole number of the narrowest vectors that fit.
 #[inline(always)]
 pub fn row_stride(states: usize) -> usize {
-    if states <= 2 {
-        2
-    } else {
-        states.next_multiple_of(LANES)
-    }
+    if states <= 2 { 2 } else { states.next_multiple_of(LANES) }
 }
 
 /// Evaluates `body` with the type `L` as the one-rate layout for this many states.

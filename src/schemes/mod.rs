@@ -29,10 +29,7 @@ pub use restart::{Freezing, Sleeping};
 pub use share::FixedShare;
 pub use switch::Switch;
 
-const KIND: Kind = Kind {
-    name: "scheme",
-    version: 1,
-};
+const KIND: Kind = Kind { name: "scheme", version: 1 };
 
 /// What every scheme's parameters provide.
 trait Definition {
@@ -174,9 +171,6 @@ impl Dynamics {
 
     /// The same, when moves can reach just these states.
     fn reaching(self, reachable: impl IntoIterator<Item = bool>) -> Self {
-        Self {
-            unreachable: prior::unreachable(reachable, self.states),
-            ..self
-        }
+        Self { unreachable: prior::unreachable(reachable, self.states), ..self }
     }
 }

@@ -15,9 +15,7 @@ pub struct Others {
 impl Others {
     pub fn new(experts: usize) -> Self {
         let portion = vec![Extended::new(1.0 / (experts - 1) as f64); experts];
-        Self {
-            portion: prior::padded(&portion, experts, Extended::ZERO),
-        }
+        Self { portion: prior::padded(&portion, experts, Extended::ZERO) }
     }
 
     /// Calls `visit` on each cell with the mean of the other experts' values.
@@ -31,9 +29,9 @@ impl Others {
         step: &mut Step<W, L>,
         mut visit: impl FnMut(usize, &mut W, W, &mut Step<W, L>),
     ) {
-        let zero = W::zero(step.stay.isa());
+        let (zero, portion) = (W::zero(step.stay.isa()), step.shared(&self.portion, cells.len()));
         if L::SMALL {
-            let others = cells[0].sum_other_lanes() * step.shared(&self.portion, 0);
+            let others = cells[0].sum_other_lanes() * portion(0);
             return visit(0, &mut cells[0], others, step);
         }
         step.scratch.copy.make_room::<W>(cells.len() * LANES);
@@ -42,15 +40,11 @@ impl Others {
             after.store(&mut step.scratch.copy, cell * LANES);
             after = after + *value;
         }
-        let mut before = if L::RATES {
-            zero
-        } else {
-            after.sum_other_lanes()
-        };
+        let mut before = if L::RATES { zero } else { after.sum_other_lanes() };
         for (cell, value) in cells.iter_mut().enumerate() {
             let others = before + W::load(zero.isa(), &step.scratch.copy, cell * LANES);
             before = before + *value;
-            visit(cell, value, others * step.shared(&self.portion, cell), step);
+            visit(cell, value, others * portion(cell), step);
         }
     }
 }
@@ -66,10 +60,8 @@ impl Recursion for Others {
                 *weight = step.stay.mul_add(*weight, step.switching(cell, others));
             },
         );
-        let least_move = step
-            .stay
-            .to_linear()
-            .min((step.rate * step.constant(&self.portion)).to_linear());
+        let least_move =
+            step.stay.to_linear().min((step.rate * step.constant(&self.portion)).to_linear());
         step.total(0) * W::from_linear(least_move)
     }
 

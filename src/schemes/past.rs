@@ -39,19 +39,11 @@ impl Definition for PastPosteriors {
     fn dynamics(&self, experts: usize, _: u64) -> Result<Dynamics> {
         let Some(ehmm) = &self.ehmm else {
             let prior = prior::over_experts(self.prior.as_deref(), experts)?;
-            let past = Past {
-                chain: None,
-                sleeping: false,
-                least: prior::least(&prior),
-            };
+            let past = Past { chain: None, sleeping: false, least: prior::least(&prior) };
             return Ok(Dynamics::new(past, &self.rate, prior));
         };
         let chain = Chain::new(ehmm);
-        let past = Past {
-            least: chain.least.clone(),
-            chain: Some(chain),
-            sleeping: self.sleeping,
-        };
+        let past = Past { least: chain.least.clone(), chain: Some(chain), sleeping: self.sleeping };
         ehmm.drive(past, &self.rate, experts, !self.sleeping)
     }
 }

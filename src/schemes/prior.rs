@@ -15,10 +15,7 @@ pub fn check(weights: Option<&[f64]>, name: &str) -> Result<()> {
             "{name} must be finite and not negative, but {name}[{index}] is {weight}"
         );
     }
-    ensure!(
-        weights.iter().any(|&weight| weight > 0.0),
-        "{name} must have a positive entry"
-    );
+    ensure!(weights.iter().any(|&weight| weight > 0.0), "{name} must have a positive entry");
     Ok(())
 }
 
@@ -49,34 +46,19 @@ pub fn support(weights: &[Extended]) -> impl Iterator<Item = bool> {
 /// The least weight that is not zero.
 pub fn least(weights: &[Extended]) -> Constants {
     let positive = weights.iter().filter(|weight| !weight.is_zero());
-    [Extended::new(
-        positive.map(|weight| weight.value()).fold(1.0, f64::min),
-    )]
-    .into_iter()
-    .collect()
+    [Extended::new(positive.map(|weight| weight.value()).fold(1.0, f64::min))].into_iter().collect()
 }
 
 /// Bands of `states` values, each padded with `padding` to whole vectors.
 pub fn padded(values: &[Extended], states: usize, padding: Extended) -> Constants {
     let spare = std::iter::repeat_n(padding, states.next_multiple_of(LANES) - states);
-    values
-        .chunks(states)
-        .flat_map(|band| band.iter().copied().chain(spare.clone()))
-        .collect()
+    values.chunks(states).flat_map(|band| band.iter().copied().chain(spare.clone())).collect()
 }
 
 /// 1 for each state that is not reachable and for the padding, and 0 for the rest.
 pub fn unreachable(reachable: impl IntoIterator<Item = bool>, states: usize) -> Constants {
     let flag = |reachable| {
-        if reachable {
-            Extended::ZERO
-        } else {
-            Extended::ONE
-        }
+        if reachable { Extended::ZERO } else { Extended::ONE }
     };
-    padded(
-        &reachable.into_iter().map(flag).collect::<Vec<_>>(),
-        states,
-        Extended::ONE,
-    )
+    padded(&reachable.into_iter().map(flag).collect::<Vec<_>>(), states, Extended::ONE)
 }

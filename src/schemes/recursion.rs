@@ -98,10 +98,14 @@ impl<W: Weight, L: Layout> Step<'_, W, L> {
         L::total(self.sums[band])
     }
 
-    /// A cell's part of some constants, one for each state.
+    /// Reads `cells` cells of some constants, one for each state.
     #[inline(always)]
-    pub fn shared(&self, constants: &Constants, cell: usize) -> W {
-        L::shared(self.stay.isa(), W::view(constants), 0, cell)
+    pub fn shared<'c>(
+        &self,
+        constants: &'c Constants,
+        cells: usize,
+    ) -> impl Fn(usize) -> W + Copy + use<'c, W, L> {
+        L::shared(self.stay.isa(), W::view(constants), 0, cells)
     }
 
     /// The first of some constants, in every lane.

@@ -35,10 +35,8 @@ impl Definition for Freezing {
     }
 
     fn dynamics(&self, experts: usize, _: u64) -> Result<Dynamics> {
-        let frozen = Frozen {
-            chain: Chain::new(&self.ehmm),
-            share: Share::new(&self.ehmm.start_weights()),
-        };
+        let frozen =
+            Frozen { chain: Chain::new(&self.ehmm), share: Share::new(&self.ehmm.start_weights()) };
         self.ehmm.drive(frozen, &self.rate, experts, true)
     }
 }
@@ -49,14 +47,7 @@ impl Definition for Sleeping {
     }
 
     fn dynamics(&self, experts: usize, _: u64) -> Result<Dynamics> {
-        self.ehmm.drive(
-            Asleep {
-                chain: Chain::new(&self.ehmm),
-            },
-            &self.rate,
-            experts,
-            false,
-        )
+        self.ehmm.drive(Asleep { chain: Chain::new(&self.ehmm) }, &self.rate, experts, false)
     }
 }
 

@@ -25,11 +25,7 @@ pub struct FixedShare {
 
 impl Default for FixedShare {
     fn default() -> Self {
-        Self {
-            rate: Rate::default(),
-            prior: None,
-            self_switch: true,
-        }
+        Self { rate: Rate::default(), prior: None, self_switch: true }
     }
 }
 
@@ -73,13 +69,7 @@ impl Recursion for Share {
     #[inline(always)]
     fn advance<W: Weight, L: Layout>(&self, cells: &mut [W], step: &mut Step<W, L>) -> W {
         let pool = step.switching(0, step.total(0));
-        blend(
-            cells,
-            step.stay,
-            pool,
-            #[inline(always)]
-            |cell| step.shared(&self.prior, cell),
-        );
+        blend(cells, step.stay, pool, step.shared(&self.prior, cells.len()));
         pool * step.constant(&self.least)
     }
 
@@ -90,11 +80,7 @@ impl Recursion for Share {
         switched: &mut [W],
         step: &mut Step<W, L>,
     ) {
-        let restart = mean(
-            cells,
-            #[inline(always)]
-            |cell| step.shared(&self.prior, cell),
-        );
+        let restart = mean(cells, step.shared(&self.prior, cells.len()));
         unblend(cells, switched, restart, step);
     }
 

@@ -44,23 +44,15 @@ impl Default for Switch {
 impl Switch {
     /// `θκ` and then `(1 − θ)λ`, over the experts that have joined by `round`.
     fn target(&self, prior: &[Extended], round: u64) -> Result<Vec<Extended>> {
-        let joined = |expert: usize| {
-            self.first_round
-                .as_ref()
-                .is_none_or(|first| first[expert] <= round)
-        };
+        let joined =
+            |expert: usize| self.first_round.as_ref().is_none_or(|first| first[expert] <= round);
         let mut target = Vec::new();
-        for (name, set, mass) in [
-            ("transient", &self.transient, self.theta),
-            ("final", &self.r#final, 1.0 - self.theta),
-        ] {
+        for (name, set, mass) in
+            [("transient", &self.transient, self.theta), ("final", &self.r#final, 1.0 - self.theta)]
+        {
             let member = membership(name, set.as_deref(), prior.len())?;
             let eligible = |expert| {
-                if member[expert] && joined(expert) {
-                    prior[expert]
-                } else {
-                    Extended::ZERO
-                }
+                if member[expert] && joined(expert) { prior[expert] } else { Extended::ZERO }
             };
             let band = prior::normalised((0..prior.len()).map(eligible));
             ensure!(
@@ -76,10 +68,7 @@ impl Switch {
 fn membership(name: &str, set: Option<&[usize]>, experts: usize) -> Result<Vec<bool>> {
     let mut member = vec![set.is_none(); experts];
     for &expert in set.unwrap_or_default() {
-        ensure!(
-            expert < experts,
-            "{name} names column {expert}, but there are {experts} experts"
-        );
+        ensure!(expert < experts, "{name} names column {expert}, but there are {experts} experts");
         member[expert] = true;
     }
     Ok(member)
@@ -110,10 +99,7 @@ impl Definition for Switch {
         let prior = prior::over_experts(self.prior.as_deref(), experts)?;
         // A move leads into the next round, so it already reaches the experts that join then.
         let target = self.target(&prior, rounds + 1)?;
-        let next_join = first_round
-            .iter()
-            .filter(|&&first| first > rounds + 1)
-            .min();
+        let next_join = first_round.iter().filter(|&&first| first > rounds + 1).min();
         let dynamics = Dynamics::new(Bands::new(&target), &self.rate, self.target(&prior, 0)?);
         Ok(Dynamics {
             until: next_join.map_or(u64::MAX, |first| first - 1),
@@ -144,18 +130,12 @@ impl Recursion for Bands {
 
     #[inline(always)]
     fn advance<W: Weight, L: Layout>(&self, cells: &mut [W], step: &mut Step<W, L>) -> W {
-        let width = cells.len() / 2;
+        let (width, target) = (cells.len() / 2, step.shared(&self.target, cells.len()));
         let (transient, last) = cells.split_at_mut(width);
         let pool = step.switching(0, step.total(0));
-        blend(
-            transient,
-            step.stay,
-            pool,
-            #[inline(always)]
-            |cell| step.shared(&self.target, cell),
-        );
+        blend(transient, step.stay, pool, target);
         for (cell, weight) in last.iter_mut().enumerate() {
-            *weight = pool.mul_add(step.shared(&self.target, width + cell), *weight);
+            *weight = pool.mul_add(target(width + cell), *weight);
         }
         pool * step.constant(&self.least)
     }
@@ -168,11 +148,7 @@ impl Recursion for Bands {
         step: &mut Step<W, L>,
     ) {
         let width = cells.len() / 2;
-        let restart = mean(
-            cells,
-            #[inline(always)]
-            |cell| step.shared(&self.target, cell),
-        );
+        let restart = mean(cells, step.shared(&self.target, cells.len()));
         unblend(&mut cells[..width], switched, restart, step);
         switched[width..].fill(W::zero(restart.isa()));
     }

@@ -13,6 +13,8 @@ from .._core import schemes as core
 from .._frames import Labels
 from .._progress import Progress, reporting
 
+_FLOAT, _NO_LABELS = np.dtype(np.float64), Labels()
+
 
 class Scores(NamedTuple):
     """Log-likelihoods with rounds and experts on the last two axes."""
@@ -23,6 +25,8 @@ class Scores(NamedTuple):
 
     @classmethod
     def of(cls, loglik: object, awake: object) -> Scores:
+        if type(loglik) is np.ndarray and awake is None and loglik.dtype is _FLOAT and loglik.flags.aligned:
+            return cls(loglik, None, _NO_LABELS)
         if {"chain", "draw"} & set(getattr(loglik, "dims", ())):
             raise ValueError(
                 "loglik has chain or draw dimensions, so it holds posterior draws. Those were "
@@ -48,7 +52,7 @@ class Scores(NamedTuple):
 
     def take_columns(self, order: Sequence[int]) -> Scores:
         awake = None if self.awake is None else self.awake[..., order]
-        return Scores(self.loglik[..., order], awake, Labels())
+        return Scores(self.loglik[..., order], awake, _NO_LABELS)
 
     def feed(
         self,

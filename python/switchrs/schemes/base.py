@@ -32,6 +32,8 @@ class Scheme(Value):
     _scheme: core.Scheme
     _learns_rate: bool = False
     _prior_names: Sequence[Hashable] | None = None
+    # Building the first round's weights takes longer than a short series does.
+    _latest_start: tuple[object, core.State] | None = None
 
     def run(
         self,
@@ -118,9 +120,11 @@ class Scheme(Value):
     def _prepare(self, loglik: object, awake: object) -> tuple[Scores, core.State]:
         scores = Scores.of(loglik, awake)
         scores.require_dimensions((2, 3), "(rounds, experts) or (series, rounds, experts)")
-        names = scores.names
-        self._check_order(names)
-        return scores, self._scheme.start(scores.loglik.shape[-1], names)
+        experts, latest = (scores.loglik.shape[-1], scores.names), self._latest_start
+        if latest is None or latest[0] != experts:
+            self._check_order(experts[1])
+            latest = vars(self)["_latest_start"] = experts, self._scheme.start(*experts)
+        return scores, latest[1]
 
     def _check_order(self, names: list[str] | None) -> None:
         if names is None or self._prior_names is None:

@@ -21,16 +21,12 @@ if TYPE_CHECKING:
 
     from .base import Scheme
 
-# The order in which the core takes them.
-_FIELDS = (
-    "total",
-    "log_predictive",
-    "weights",
-    "log_weights",
-    "mean_rate",
-    "next_weights",
-    "rate_posterior",
-)
+_ALWAYS = ("total", "log_predictive", "weights", "next_weights")
+_IF_LEARNED = ("mean_rate", "rate_posterior")
+# Any change that could move a weight moves one of these.
+_FINGERPRINT = ("total", "next_log_weights")
+# Copying a larger input would take a third of the run, so it is checked for changes instead.
+_LARGEST_COPY = 4 << 20
 
 
 class Run(Summarised):
@@ -46,14 +42,14 @@ class Run(Summarised):
     ) -> None:
         self.scheme, self._scores, self._threads = scheme, scores, threads
         self._rates = start.rates(scores.loglik.shape[-2])
-        self._fields: dict[str, Floats] = {}
-        rate_fields = ("mean_rate", "rate_posterior") if scheme._learns_rate else ()
-        self._fill(
-            start, ("total", "log_predictive", "weights", "next_weights", *rate_fields), progress
-        )
-        # Fields that are computed on demand must not see later changes to the caller's arrays.
-        awake = None if scores.awake is None else scores.awake.copy(order="K")
-        self._scores = Scores(scores.loglik.copy(order="K"), awake, scores.labels)
+        # Fields on demand must not see later changes to the caller's arrays.
+        self._borrows = scores.loglik.nbytes > _LARGEST_COPY
+        names = _ALWAYS + _IF_LEARNED * scheme._learns_rate + _FINGERPRINT * self._borrows
+        self._fields = self._forward(start, names, progress)
+        self._seen = self._fingerprint(self._fields) if self._borrows else None
+        if not self._borrows:
+            awake = None if scores.awake is None else scores.awake.copy(order="K")
+            self._scores = Scores(scores.loglik.copy(order="K"), awake, scores.labels)
 
     @property
     def log_likelihood(self) -> Any:
@@ -92,6 +88,8 @@ class Run(Summarised):
 
         A round that skips the loss update keeps its `weights`.
         """
+        if "log_weights" in self._fields:
+            self._require_same_input()
         prior, (loglik, awake, labels) = self._field("log_weights"), self._scores
         counts = np.isfinite(prior) if awake is None else np.isfinite(prior) & awake
         joint = np.where(counts, loglik, np.float64(-np.inf))
@@ -103,7 +101,7 @@ class Run(Summarised):
 
     @property
     def rates(self) -> Floats:
-        """The candidates for the switching rate after the last round. A known rate is the only one."""
+        """The candidate rates after the last round. A known rate is the only one."""
         return self._rates
 
     @property
@@ -119,6 +117,7 @@ class Run(Summarised):
     def state(self) -> State:
         """A `State` that goes on where this run ended."""
         self._require_one_series("state")
+        self._require_same_input()
         state = State(self._start())
         state.extend(self._scores.loglik, self._scores.awake, self._threads)
         return state
@@ -158,26 +157,36 @@ class Run(Summarised):
 
     def _field(self, name: str) -> Floats:
         if name not in self._fields:
-            self._fill(self._start(), (name,), None)
+            self._require_same_input()
+            self._fields |= self._forward(self._start(), (name,))
         return self._fields[name]
 
-    def _fill(self, start: core.State, names: tuple[str, ...], progress: Progress) -> None:
+    def _require_same_input(self) -> None:
+        if self._borrows and self._fingerprint(self._forward(self._start(), _FINGERPRINT)) != self._seen:
+            raise ValueError(
+                "loglik or awake has changed since this run, which is too large to keep a copy. "
+                "Read this field before changing them, or run on a copy."
+            )
+
+    @staticmethod
+    def _fingerprint(fields: dict[str, Floats]) -> list[bytes]:
+        return [fields[name].tobytes() for name in _FINGERPRINT]
+
+    def _forward(self, start: core.State, names: tuple[str, ...], progress: Progress = None) -> dict[str, Floats]:
         shape = self._scores.loglik.shape
-        series = shape[:-2]
-        shapes = (
-            series,
-            shape[:-1],
-            shape,
-            shape,
-            shape[:-1],
-            (*series, shape[-1]),
-            (*series, len(self._rates)),
-        )
-        room = [
-            np.empty(size) if field in names else None
-            for field, size in zip(_FIELDS, shapes, strict=True)
-        ]
-        self._scores.feed(core.run, start, room, threads=self._threads, progress=progress)
-        self._fields |= {
-            field: array for field, array in zip(_FIELDS, room, strict=True) if array is not None
+        series, rounds, experts = shape[:-2], shape[:-1], (*shape[:-2], shape[-1])
+        # In the order in which the core takes them.
+        shapes = {
+            "total": series,
+            "log_predictive": rounds,
+            "weights": shape,
+            "log_weights": shape,
+            "mean_rate": rounds,
+            "next_weights": experts,
+            "next_log_weights": experts,
+            "rate_posterior": (*series, len(self._rates)),
         }
+        fields = {name: np.empty(shapes[name]) for name in names}
+        room = [fields.get(name) for name in shapes]
+        self._scores.feed(core.run, start, room, threads=self._threads, progress=progress)
+        return fields

@@ -51,11 +51,7 @@ impl Sources {
     fn cheapest(lanes: &[&[u32]], inputs: usize) -> Self {
         let first = lanes.iter().filter_map(|lane| lane.first()).min();
         let last = lanes.iter().filter_map(|lane| lane.last()).max();
-        let each = Self::Each(
-            first
-                .zip(last)
-                .map_or(0..0, |(&a, &b)| a as usize..b as usize + 1),
-        );
+        let each = Self::Each(first.zip(last).map_or(0..0, |(&a, &b)| a as usize..b as usize + 1));
         let longest = lanes.iter().map(|lane| lane.len()).max().unwrap_or(0);
         if each.cost() <= 3 * longest {
             return each;
@@ -63,16 +59,9 @@ impl Sources {
         let input = |lane: usize, rank| lanes.get(lane).and_then(|lane| lane.get(rank)).copied();
         let scattered =
             (0..longest).map(|rank| std::array::from_fn(|lane| input(lane, rank).unwrap_or(0)));
-        let forms = [
-            Some(each),
-            Self::windows(lanes, inputs),
-            Some(Self::Scattered(scattered.collect())),
-        ];
-        forms
-            .into_iter()
-            .flatten()
-            .min_by_key(Self::cost)
-            .expect("some form always fits")
+        let forms =
+            [Some(each), Self::windows(lanes, inputs), Some(Self::Scattered(scattered.collect()))];
+        forms.into_iter().flatten().min_by_key(Self::cost).expect("some form always fits")
     }
 
     /// The band form, unless a window would stick out of the input.
@@ -81,9 +70,7 @@ impl Sources {
         for (lane, sources) in lanes.iter().enumerate() {
             for &source in *sources {
                 starts.push(
-                    (source as usize)
-                        .checked_sub(lane)
-                        .filter(|start| start + LANES <= inputs)?,
+                    (source as usize).checked_sub(lane).filter(|start| start + LANES <= inputs)?,
                 );
             }
         }
@@ -125,9 +112,8 @@ impl Blocks {
             }
             blocks.push((start, sources));
         }
-        let has_long_blocks = blocks
-            .iter()
-            .any(|block| matches!(&block.1, Sources::Each(all) if all.len() >= LONG));
+        let has_long_blocks =
+            blocks.iter().any(|block| matches!(&block.1, Sources::Each(all) if all.len() >= LONG));
         Self {
             blocks,
             coefficients: coefficients.into_iter().map(Extended::new).collect(),

@@ -7,6 +7,9 @@ use crate::numeric::{LANES, Lanes, ln};
 /// Scores this close are a tie. Equal paths differ by rounding when their terms come in another order.
 const TIE: f64 = 1e-11;
 
+/// A long search first looks at the best of this many terms at a time.
+const RUN: usize = 8;
+
 /// In each lane the best score so far, and the lowest index that reached it.
 #[derive(Clone, Copy)]
 pub struct Best<V> {
@@ -17,20 +20,14 @@ pub struct Best<V> {
 impl<V: Lanes> Best<V> {
     #[inline(always)]
     pub fn none(isa: V::Isa) -> Self {
-        Self {
-            score: V::splat(isa, f64::NEG_INFINITY),
-            index: V::splat(isa, 0.0),
-        }
+        Self { score: V::splat(isa, f64::NEG_INFINITY), index: V::splat(isa, 0.0) }
     }
 
     /// Takes a candidate whose index is above all earlier ones.
     #[inline(always)]
     pub fn then(self, score: V, index: V) -> Self {
         let better = (self.score + TIE).less(score);
-        Self {
-            score: self.score.max(score),
-            index: V::select(better, index, self.index),
-        }
+        Self { score: self.score.max(score), index: V::select(better, index, self.index) }
     }
 
     /// Takes a candidate with any index.
@@ -39,10 +36,7 @@ impl<V: Lanes> Best<V> {
         let tied_and_lower =
             (other.score + TIE).at_least(self.score) & other.index.less(self.index);
         let merged = self.then(other.score, other.index);
-        Self {
-            index: V::select(tied_and_lower, other.index, merged.index),
-            ..merged
-        }
+        Self { index: V::select(tied_and_lower, other.index, merged.index), ..merged }
     }
 
     #[inline(always)]
@@ -92,11 +86,7 @@ impl Matrix {
 
     /// The length of the table that [`write_logs`](Self::write_logs) fills.
     pub fn log_count(&self) -> usize {
-        if self.fits_a_vector() {
-            LANES * LANES
-        } else {
-            self.blocks().coefficients.linear.len()
-        }
+        if self.fits_a_vector() { LANES * LANES } else { self.blocks().coefficients.linear.len() }
     }
 
     fn fits_a_vector(&self) -> bool {
@@ -126,10 +116,7 @@ impl Matrix {
                 index,
             );
         }
-        Best {
-            score: tops[0],
-            index,
-        }
+        Best { score: tops[0], index }
     }
 
     /// For one block of eight outputs, the best input score plus log entry, and that input.
@@ -145,6 +132,10 @@ impl Matrix {
         let (terms, _) = logs[*start..][..sources.terms() * LANES].as_chunks::<LANES>();
         let mut best = Best::none(isa);
         match sources {
+            Sources::Each(range) if range.len() >= 12 * RUN => {
+                best = best_of_many(isa, terms, &scores[range.clone()]);
+                best.index = best.index + range.start as f64;
+            }
             Sources::Each(range) => {
                 let mut index = V::splat(isa, range.start as f64);
                 for (term, &score) in terms.iter().zip(&scores[range.clone()]) {
@@ -168,4 +159,36 @@ impl Matrix {
         }
         best
     }
+}
+
+/// Finds each lane's best run of terms with two operations for a term, and then searches those runs.
+#[inline(always)]
+fn best_of_many<V: Lanes>(isa: V::Isa, terms: &[[f64; LANES]], scores: &[f64]) -> Best<V> {
+    let (mut runs, whole) = (Best::<V>::none(isa), scores.len() / RUN * RUN);
+    for (run, (terms, scores)) in
+        terms.as_chunks::<RUN>().0.iter().zip(scores.as_chunks::<RUN>().0).enumerate()
+    {
+        let mut top = V::load(isa, &terms[0]) + scores[0];
+        for term in 1..RUN {
+            top = top.max(V::load(isa, &terms[term]) + scores[term]);
+        }
+        runs = runs.then(top, V::splat(isa, (run * RUN) as i32 as f64));
+    }
+    let (mut best, mut pending) = (runs, runs.index);
+    loop {
+        let first = pending.max_lanes();
+        if first.lane(0) < 0.0 {
+            break;
+        }
+        let (is_due, start) = (pending.equal(first), first.lane(0) as usize);
+        for input in (start..start + RUN).rev() {
+            let is_tied = (V::load(isa, &terms[input]) + scores[input]).at_least(runs.score - TIE);
+            best.index = V::select(is_due & is_tied, first + (input - start) as f64, best.index);
+        }
+        pending = V::select(is_due, first.constant(-1.0), pending);
+    }
+    for input in whole..scores.len() {
+        best = best.then(V::load(isa, &terms[input]) + scores[input], V::splat(isa, input as f64));
+    }
+    best
 }

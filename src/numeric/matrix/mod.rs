@@ -31,18 +31,8 @@ impl Matrix {
         let corner = (0..LANES * LANES).map(entry).collect();
         let (outputs, inputs) = by_output.shape();
         let is_dense = by_output.non_zeros() == outputs * inputs;
-        let least_entry = by_output
-            .values
-            .iter()
-            .copied()
-            .fold(f64::from(is_dense), f64::min);
-        Self {
-            least_entry,
-            by_output,
-            values: OnceLock::new(),
-            blocks: OnceLock::new(),
-            corner,
-        }
+        let least_entry = by_output.values.iter().copied().fold(f64::from(is_dense), f64::min);
+        Self { least_entry, by_output, values: OnceLock::new(), blocks: OnceLock::new(), corner }
     }
 
     pub fn by_output(&self) -> &Sparse {
@@ -56,14 +46,8 @@ impl Matrix {
 
     #[inline]
     fn values(&self) -> &Constants {
-        self.values.get_or_init(|| {
-            self.by_output
-                .values
-                .iter()
-                .copied()
-                .map(Extended::new)
-                .collect()
-        })
+        self.values
+            .get_or_init(|| self.by_output.values.iter().copied().map(Extended::new).collect())
     }
 
     #[inline]

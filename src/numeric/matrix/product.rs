@@ -64,11 +64,8 @@ impl Matrix {
             if let Sources::Each(range) = sources
                 && (!W::WIDE || range.len() >= LONG)
             {
-                let values = if W::WIDE {
-                    &scratch.mantissas[..]
-                } else {
-                    &input.mantissas[offset..]
-                };
+                let values =
+                    if W::WIDE { &scratch.mantissas[..] } else { &input.mantissas[offset..] };
                 let sum: W::Lanes = dense_sum(
                     isa,
                     &values[range.clone()],
@@ -86,10 +83,7 @@ impl Matrix {
                     continue;
                 }
             }
-            emit(
-                block,
-                sparse_sum(isa, sources, (input, offset), (coefficients, *start)),
-            );
+            emit(block, sparse_sum(isa, sources, (input, offset), (coefficients, *start)));
         }
     }
 }

@@ -18,17 +18,10 @@ impl Sparse {
         columns: usize,
         rows: impl IntoIterator<Item = R>,
     ) -> Self {
-        let mut matrix = Self {
-            columns,
-            starts: vec![0],
-            indices: Vec::new(),
-            values: Vec::new(),
-        };
+        let mut matrix = Self { columns, starts: vec![0], indices: Vec::new(), values: Vec::new() };
         for row in rows {
             for (column, value) in row.into_iter().filter(|&(_, value)| value != 0.0) {
-                matrix
-                    .indices
-                    .push(u32::try_from(column).unwrap_or(u32::MAX));
+                matrix.indices.push(u32::try_from(column).unwrap_or(u32::MAX));
                 matrix.values.push(value);
             }
             matrix.starts.push(matrix.values.len());
@@ -38,10 +31,7 @@ impl Sparse {
 
     /// The non-zero entries of a dense matrix.
     pub fn from_dense(dense: ArrayView2<f64>) -> Self {
-        let rows = dense
-            .rows()
-            .into_iter()
-            .map(|row| row.into_iter().copied().enumerate());
+        let rows = dense.rows().into_iter().map(|row| row.into_iter().copied().enumerate());
         Self::from_rows(dense.ncols(), rows)
     }
 
@@ -74,28 +64,20 @@ impl Sparse {
     /// One entry, or 0 outside the matrix.
     pub(crate) fn get(&self, row: usize, column: usize) -> f64 {
         let found = (row < self.shape().0).then(|| self.row(row).find(|entry| entry.0 >= column));
-        found
-            .flatten()
-            .filter(|entry| entry.0 == column)
-            .map_or(0.0, |entry| entry.1)
+        found.flatten().filter(|entry| entry.0 == column).map_or(0.0, |entry| entry.1)
     }
 
     /// Whether the rows are well delimited, with columns that increase and are in range.
     pub(crate) fn is_well_formed(&self) -> bool {
         let ordered = |row: &[u32]| {
             row.is_sorted_by(|a, b| a < b)
-                && row
-                    .last()
-                    .is_none_or(|&last| (last as usize) < self.columns)
+                && row.last().is_none_or(|&last| (last as usize) < self.columns)
         };
         self.starts.first() == Some(&0)
             && self.starts.last() == Some(&self.values.len())
             && self.indices.len() == self.values.len()
             && self.starts.is_sorted()
-            && self
-                .starts
-                .windows(2)
-                .all(|ends| ordered(&self.indices[ends[0]..ends[1]]))
+            && self.starts.windows(2).all(|ends| ordered(&self.indices[ends[0]..ends[1]]))
     }
 
     /// Each row divided by its sum.

@@ -97,6 +97,16 @@ def test_fields_on_demand_ignore_later_changes_to_the_input():
     assert_array_equal(run.filtered, sw.Switch().run(LOGLIK).filtered)
 
 
+def test_fields_on_demand_refuse_a_large_input_that_has_changed():
+    loglik = np.tile(LOGLIK, (3000, 1))
+    run = sw.FixedShare().run(loglik)
+    assert_allclose(np.exp(run.log_weights), run.weights, atol=1e-12)
+    loglik[1000, 1] += 1
+    for read in (lambda: run.filtered, run.state):
+        with pytest.raises(ValueError, match="has changed since this run"):
+            read()
+
+
 @pytest.mark.parametrize(
     "sparse", [scipy.sparse.csr_array, scipy.sparse.coo_matrix, scipy.sparse.dia_array]
 )
