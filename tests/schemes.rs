@@ -27,7 +27,7 @@ proptest! {
     })]
 
     #[test]
-    fn fixed_share_equals_the_recursion_in_logs(experts in 1..20usize, rate in 0.0..1.0, height in 0.1..3000.0) {
+    fn fixed_share_equals_the_recursion_in_logs(experts in 1..20usize, rate in 0.0..1.0f64, height in 0.1..3000.0f64) {
         let loglik = wavy(150, experts, height);
         let mut logs = vec![-(experts as f64).ln(); experts];
         for row in loglik.rows() {

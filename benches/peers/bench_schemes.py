@@ -172,6 +172,6 @@ def bench_layouts():
 
 
 def bench_import():
-    script = "import time, numpy; t = time.perf_counter(); import switchrs; print(time.perf_counter() - t)"
+    script = "import numpy, timeit; print(timeit.timeit('import switchrs', number=1))"
     added = min(float(subprocess.check_output([sys.executable, "-c", script])) for _ in range(5))
     yield Row("`import switchrs`, after NumPy", "the limit", added, 0.030, 1)

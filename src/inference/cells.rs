@@ -114,8 +114,17 @@ impl<R: Recursion, L: Layout> Shape<R, L> {
         for band in 0..R::BANDS {
             let cells = &mut cells[band * self.width..][..self.width];
             cells[0] = cells[0] * likelihood(0);
-            let mut sum = cells[0];
-            for index in 1..self.width {
+            let (mut sum, mut index) = (cells[0], 1);
+            // Adding four cells among themselves first shortens the chain of additions.
+            while !W::WIDE && index + 3 < self.width {
+                for index in index..index + 4 {
+                    cells[index] = cells[index] * likelihood(index);
+                }
+                sum = sum
+                    + ((cells[index] + cells[index + 1]) + (cells[index + 2] + cells[index + 3]));
+                index += 4;
+            }
+            for index in index..self.width {
                 cells[index] = cells[index] * likelihood(index);
                 sum = sum + cells[index];
             }

@@ -69,7 +69,7 @@ impl Filter {
                     self.span(self.model.block_rounds()).min(reach).min(rounds - done)
                 };
                 let rows = table.read(done..done + count, buffer);
-                let mut record = record.from_round(done, experts);
+                let mut record = record.starting_at(done, experts);
                 let swept = self.sweep(rows, keep, record.log_weights.is_none(), tiles, control)?;
                 match first_irregular(swept, tiles) {
                     None => self.finish(rows, swept, &mut record, tiles)?,

@@ -82,7 +82,7 @@ impl<T: Copy, const MOST: usize> Room<T, MOST> {
 
     #[inline(always)]
     pub fn take(&mut self, count: usize, in_registers: bool) -> &mut [T] {
-        if in_registers {
+        if in_registers || count <= MOST {
             return &mut self.few[..count];
         }
         self.many = vec![self.few[0]; count];

@@ -15,6 +15,7 @@ mod hindsight;
 mod kernel;
 mod likelihoods;
 mod model;
+mod pointers;
 mod record;
 mod report;
 mod retreat;

@@ -89,14 +89,17 @@ impl Model {
             return self.groups;
         }
         let tiles = self.groups.div_ceil((TILE_CELLS / self.size).clamp(1, 32));
-        self.groups.div_ceil(tiles)
+        // An even number of tiles keeps pairs of threads equally busy.
+        self.groups.div_ceil(if tiles == 1 { 1 } else { tiles.next_multiple_of(2) })
     }
 
     /// How many rounds run together.
     pub fn block_rounds(&self) -> usize {
         let row = self.stride.max(self.experts);
         let tiles = self.groups.div_ceil(self.tile_groups(false));
-        (BLOCK_VALUES / row).clamp(32, 1024).min(TRACE_VALUES / (tiles * row)).max(1)
+        // Threads meet after every block, so theirs are longer.
+        let stretch = if tiles == 1 { 1 } else { 4 };
+        (stretch * (BLOCK_VALUES / row).clamp(32, 1024)).min(TRACE_VALUES / (tiles * row)).max(1)
     }
 }
 

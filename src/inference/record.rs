@@ -39,7 +39,7 @@ impl Record<'_> {
     }
 
     /// The part of the record that starts at a round.
-    pub(super) fn from_round(&mut self, round: usize, experts: usize) -> Record<'_> {
+    pub(super) fn starting_at(&mut self, round: usize, experts: usize) -> Record<'_> {
         fn rest<'a>(room: &'a mut Option<&mut [f64]>, start: usize) -> Option<&'a mut [f64]> {
             room.as_mut().map(|room| &mut room[start..])
         }

@@ -4,12 +4,13 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::hindsight::{KEPT_BYTES, balanced_block};
-use super::likelihoods::{Likelihoods, pad_logs};
+use super::likelihoods::LogReader;
 use super::model::Model;
+use super::pointers::Pointers;
 use super::state::State;
 use super::table::{Buffer, Rows, Table};
 use super::trellis::{Front, Trellis};
-use crate::numeric::{Best, Extended, LANES, Weight, Wide, WideRange, X8, dispatch};
+use crate::numeric::{Best, Extended, LANES};
 use crate::rates::Regrouping;
 use crate::schemes::Scheme;
 use crate::{Control, Result};
@@ -31,51 +32,6 @@ enum Stage {
     Block { model: Arc<Model>, rows: Range<usize>, start: Option<Front>, pointers: Pointers },
     /// For each whole state after a change of model, the one before it.
     Regrouping(Vec<usize>),
-}
-
-/// Indices, in the narrowest type that holds them.
-enum Pointers {
-    Bytes(Vec<u8>),
-    Words(Vec<u32>),
-}
-
-impl Pointers {
-    fn new(size: usize, rounds: usize) -> Self {
-        if size <= 256 {
-            Self::Bytes(Vec::with_capacity(size * rounds))
-        } else {
-            Self::Words(Vec::with_capacity(size * rounds))
-        }
-    }
-
-    fn extend(&mut self, indices: &[f64]) {
-        // Adding 2^52 leaves a small whole number in the lowest bits, and is vectorised.
-        let bits = |index: &f64| (index + (1u64 << 52) as f64).to_bits();
-        dispatch!(_isa => match self {
-            Self::Bytes(bytes) => bytes.extend(indices.iter().map(|index| bits(index) as u8)),
-            Self::Words(words) => words.extend(indices.iter().map(|index| bits(index) as u32)),
-        });
-    }
-
-    /// Writes the whole states that lead to `whole`, and returns the first of them.
-    fn follow(&self, size: usize, whole: usize, path: &mut [i64]) -> usize {
-        fn follow<T: Copy + Into<u32>>(
-            pointers: &[T],
-            size: usize,
-            mut whole: usize,
-            path: &mut [i64],
-        ) -> usize {
-            for (step, pointers) in path.iter_mut().zip(pointers.chunks_exact(size)).rev() {
-                whole = pointers[whole].into() as usize;
-                *step = whole as i64;
-            }
-            whole
-        }
-        match self {
-            Self::Bytes(bytes) => follow(bytes, size, whole, path),
-            Self::Words(words) => follow(words, size, whole, path),
-        }
-    }
 }
 
 impl Scheme {
@@ -109,8 +65,7 @@ impl State {
                 table,
                 control,
                 buffer: Buffer::default(),
-                likelihoods: Likelihoods::default(),
-                logs: Vec::new(),
+                reader: LogReader::default(),
                 indices: Vec::new(),
             };
             if !path.is_empty() && !decoder.decode(self, path)? {
@@ -158,8 +113,7 @@ struct Decoder<'a, 't> {
     table: &'a Table<'t>,
     control: &'a Control<'a>,
     buffer: Buffer,
-    likelihoods: Likelihoods,
-    logs: Vec<f64>,
+    reader: LogReader,
     indices: Vec<f64>,
 }
 
@@ -228,9 +182,9 @@ impl Decoder<'_, '_> {
         for first in rows.clone().step_by(chunk) {
             let count = chunk.min(rows.end - first);
             self.indices.resize(count * size, 0.0);
-            let valid = self.read(model, first..first + count);
-            let regular =
-                trellis.advance(front, &self.logs[..count * model.stride], &mut self.indices);
+            let rounds = self.table.read(first..first + count, &mut self.buffer);
+            let (logs, valid) = self.reader.state_logs(model, rounds);
+            let regular = trellis.advance(front, logs, &mut self.indices);
             if !(self.table.is_centred() || (valid && regular)) {
                 return Ok(false);
             }
@@ -246,26 +200,10 @@ impl Decoder<'_, '_> {
         Ok(true)
     }
 
-    /// Puts the states' log-likelihoods in `logs`, and returns whether the rows are valid.
-    fn read(&mut self, model: &Model, rounds: Range<usize>) -> bool {
-        let rows = self.table.read(rounds, &mut self.buffer);
-        let len = rows.count * model.stride;
-        self.logs.resize(len + LANES, 0.0);
-        let mut shifts = [0.0; CHUNK_VALUES / 2];
-        if model.production().is_none() {
-            pad_logs(rows, &mut self.logs[..len], &mut shifts);
-        } else {
-            self.likelihoods.fill::<WideRange>(model, rows, 0, model.stride, &mut shifts);
-            dispatch!(isa => for offset in (0..len).step_by(LANES) {
-                crate::numeric::Lanes::store(Wide::<X8<_>>::load(isa, &self.likelihoods.states, offset).ln(), &mut self.logs[offset..]);
-            });
-        }
-        dispatch!(_isa => rows.cells().iter().fold(true, |valid, &cell| valid & (cell < f64::INFINITY)))
-    }
-
     fn last_state(&mut self, model: &Model, front: &Front, round: usize) -> Option<usize> {
-        let valid = self.read(model, round..round + 1);
-        let scores = front.scores.iter().zip(self.logs[..model.stride].iter().cycle());
+        let (logs, valid) =
+            self.reader.state_logs(model, self.table.read(round..round + 1, &mut self.buffer));
+        let scores = front.scores.iter().zip(logs.iter().cycle());
         let best = best_of(scores.map(|(score, log)| score + log).enumerate());
         (self.table.is_centred() || (valid && best.score.abs() <= super::trellis::REGULAR_SCORE))
             .then_some(best.index as usize)

@@ -73,8 +73,7 @@ pub struct Constants {
 impl FromIterator<Extended> for Constants {
     fn from_iter<I: IntoIterator<Item = Extended>>(numbers: I) -> Self {
         let wide: Planes = numbers.into_iter().map(Weight::tidy).collect();
-        let mut linear = Planes::default();
-        linear.mantissas = Aligned::from_iter(0, (0..wide.len()).map(|i| wide.get(i).value()));
-        Self { linear, wide }
+        let mantissas = Aligned::from_iter(0, (0..wide.len()).map(|i| wide.get(i).value()));
+        Self { linear: Planes { mantissas, ..Planes::default() }, wide }
     }
 }

@@ -25,7 +25,12 @@ class Scores(NamedTuple):
 
     @classmethod
     def of(cls, loglik: object, awake: object) -> Scores:
-        if type(loglik) is np.ndarray and awake is None and loglik.dtype is _FLOAT and loglik.flags.aligned:
+        if (
+            type(loglik) is np.ndarray
+            and awake is None
+            and loglik.dtype is _FLOAT
+            and loglik.flags.aligned
+        ):
             return cls(loglik, None, _NO_LABELS)
         if {"chain", "draw"} & set(getattr(loglik, "dims", ())):
             raise ValueError(

@@ -162,7 +162,10 @@ class Run(Summarised):
         return self._fields[name]
 
     def _require_same_input(self) -> None:
-        if self._borrows and self._fingerprint(self._forward(self._start(), _FINGERPRINT)) != self._seen:
+        if (
+            self._borrows
+            and self._fingerprint(self._forward(self._start(), _FINGERPRINT)) != self._seen
+        ):
             raise ValueError(
                 "loglik or awake has changed since this run, which is too large to keep a copy. "
                 "Read this field before changing them, or run on a copy."
@@ -172,7 +175,9 @@ class Run(Summarised):
     def _fingerprint(fields: dict[str, Floats]) -> list[bytes]:
         return [fields[name].tobytes() for name in _FINGERPRINT]
 
-    def _forward(self, start: core.State, names: tuple[str, ...], progress: Progress = None) -> dict[str, Floats]:
+    def _forward(
+        self, start: core.State, names: tuple[str, ...], progress: Progress = None
+    ) -> dict[str, Floats]:
         shape = self._scores.loglik.shape
         series, rounds, experts = shape[:-2], shape[:-1], (*shape[:-2], shape[-1])
         # In the order in which the core takes them.

@@ -62,15 +62,14 @@ impl Matrix {
     #[inline(always)]
     pub fn write_logs<V: Lanes>(&self, scale: V, extra: impl Fn(usize) -> V, logs: &mut [f64]) {
         if self.fits_a_vector() {
+            // Plain experts have one entry in each lane, so all their inputs share one logarithm.
+            let shared = if self.is_identity { Some(ln(scale + extra(0))) } else { None };
             for offset in (0..LANES * LANES).step_by(LANES) {
                 let entry = V::load(scale.isa(), &self.corner.linear.mantissas[offset..]);
-                let is_entry = entry.constant(0.0).less(entry);
-                V::select(
-                    is_entry,
-                    ln(entry.mul_add(scale, extra(0))),
-                    entry.constant(f64::NEG_INFINITY),
-                )
-                .store(&mut logs[offset..]);
+                let log =
+                    if let Some(log) = shared { log } else { ln(entry.mul_add(scale, extra(0))) };
+                V::select(entry.constant(0.0).less(entry), log, entry.constant(f64::NEG_INFINITY))
+                    .store(&mut logs[offset..]);
             }
             return;
         }

@@ -22,6 +22,7 @@ pub struct Matrix {
     /// The top left corner, eight outputs for each of eight inputs.
     corner: Constants,
     least_entry: f64,
+    is_identity: bool,
 }
 
 impl Matrix {
@@ -32,7 +33,15 @@ impl Matrix {
         let (outputs, inputs) = by_output.shape();
         let is_dense = by_output.non_zeros() == outputs * inputs;
         let least_entry = by_output.values.iter().copied().fold(f64::from(is_dense), f64::min);
-        Self { least_entry, by_output, values: OnceLock::new(), blocks: OnceLock::new(), corner }
+        let is_identity = by_output == Sparse::identity(outputs);
+        Self {
+            least_entry,
+            is_identity,
+            by_output,
+            values: OnceLock::new(),
+            blocks: OnceLock::new(),
+            corner,
+        }
     }
 
     pub fn by_output(&self) -> &Sparse {
