@@ -2,8 +2,10 @@
 
 mod checkpoint;
 mod control;
+pub mod divergence;
 mod error;
 pub mod inference;
+pub mod mdl;
 pub mod numeric;
 #[cfg(feature = "python")]
 mod python;

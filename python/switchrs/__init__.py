@@ -3,8 +3,9 @@
 Logs are natural, and only names that contain ``bits`` are in bits. Indices start at 0.
 """
 
-from . import rates
+from . import divergence, mdl, rates
 from ._core import __version__
+from .divergence import chernoff_information, renyi_divergence, renyi_entropy
 from .schemes import (
     EHMM,
     Bayes,
@@ -30,5 +31,10 @@ __all__ = [
     "State",
     "Switch",
     "__version__",
+    "chernoff_information",
+    "divergence",
+    "mdl",
     "rates",
+    "renyi_divergence",
+    "renyi_entropy",
 ]

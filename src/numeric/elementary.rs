@@ -7,9 +7,9 @@ use super::Lanes;
 /// Adding and then subtracting this rounds a number below 2^51 to an integer.
 const ROUNDER: f64 = 1.5 * (1u64 << 52) as f64;
 /// The leading 32 bits of ln 2, whose product with a float's exponent is exact.
-const LN_2_HIGH: f64 = 0.693_147_180_369_123_8;
-const LN_2_LOW: f64 = 1.908_214_929_270_587_7e-10;
-const TWO_TO_64: f64 = 18_446_744_073_709_551_616.0;
+pub(super) const LN_2_HIGH: f64 = 0.693_147_180_369_123_8;
+pub(super) const LN_2_LOW: f64 = 1.908_214_929_270_587_7e-10;
+pub(crate) const TWO_TO_64: f64 = 18_446_744_073_709_551_616.0;
 
 /// A Chebyshev fit of e^r for |r| ≤ ln(2)/2, lowest power first.
 const EXP_SERIES: [f64; 12] = [
@@ -28,7 +28,7 @@ const EXP_SERIES: [f64; 12] = [
 ];
 
 /// A Chebyshev fit of (2 atanh(s)/s − 2)/s², in powers of s², for |s| ≤ 3 − 2√2.
-const LN_SERIES: [f64; 7] = [
+pub(super) const LN_SERIES: [f64; 7] = [
     0.666_666_666_666_667,
     0.399_999_999_998_994_44,
     0.285_714_286_260_032_7,
@@ -39,7 +39,7 @@ const LN_SERIES: [f64; 7] = [
 ];
 
 #[inline(always)]
-fn polynomial<V: Lanes, const N: usize>(x: V, coefficients: &[f64; N]) -> V {
+pub(crate) fn polynomial<V: Lanes, const N: usize>(x: V, coefficients: &[f64; N]) -> V {
     let mut value = x.constant(coefficients[N - 1]);
     for power in (0..N - 1).rev() {
         value = value.mul_add(x, x.constant(coefficients[power]));

@@ -24,12 +24,15 @@ macro_rules! compiled {
 
 pub(crate) use compiled;
 
-mod elementary;
+pub(crate) mod elementary;
 mod lanes;
 pub(crate) mod level;
 mod matrix;
+pub(crate) mod near_one;
+pub(crate) mod pair;
 mod planes;
 mod prefetch;
+pub(crate) mod stirling;
 mod sum;
 mod weight;
 

@@ -1,7 +1,9 @@
 //! The extension module `switchrs._core`: bindings only, with one submodule for each area.
 
 mod batch;
+mod divergence;
 mod errors;
+mod mdl;
 pub(crate) mod schemes;
 mod simd;
 mod state;
@@ -13,6 +15,8 @@ use pyo3::prelude::*;
 #[pymodule]
 fn _core(core: &Bound<'_, PyModule>) -> PyResult<()> {
     core.add("__version__", env!("CARGO_PKG_VERSION"))?;
+    add_area(core, "divergence", divergence::register)?;
+    add_area(core, "mdl", mdl::register)?;
     add_area(core, "schemes", schemes::register)?;
     add_area(core, "simd", simd::register)?;
     Ok(())

@@ -1,0 +1,6 @@
+from .._arrays import Floats
+
+__all__ = ["dirichlet_regret", "multinomial_complexity"]
+
+def multinomial_complexity(n: int, k: int) -> float: ...
+def dirichlet_regret(counts: Floats, concentration: float) -> float: ...
