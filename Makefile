@@ -4,7 +4,7 @@ BIN := $(VENV)/bin
 export VIRTUAL_ENV := $(abspath $(VENV))
 export PYO3_PYTHON := $(abspath $(BIN)/python)
 
-.PHONY: build demo test lint bench
+.PHONY: build demo test test-rust test-python lint docs bench
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)
@@ -21,13 +21,23 @@ build: $(VENV)/demo.installed
 demo: build
 	$(BIN)/python examples/catch_up.py $(if $(FILE),"$(FILE)")
 
-test: $(VENV)/test.installed build
-	cargo test --release --quiet
+# The two halves build in different folders, so they can run side by side.
+test: $(VENV)/demo.installed $(VENV)/test.installed
+	$(MAKE) --jobs 2 --output-sync test-rust test-python
+
+test-rust:
+	cargo test --quiet
+
+test-python: $(VENV)/test.installed build
 	$(BIN)/python -m pytest --quiet
+
+docs: build
+	$(BIN)/python docs/build_api.py
 
 lint: $(VENV)/lint.installed build
 	cargo fmt --check
 	cargo clippy --all-targets --all-features --quiet -- -D warnings
+	RUSTDOCFLAGS="-D warnings" cargo doc --no-deps --quiet
 	$(BIN)/ruff format --check
 	$(BIN)/ruff check
 	$(BIN)/mypy

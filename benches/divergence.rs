@@ -33,10 +33,7 @@ fn divergences(criterion: &mut Criterion) {
 }
 
 fn pairwise(criterion: &mut Criterion) {
-    let (p, q) = (
-        weights((1000, 100), 0.618_034),
-        weights((1000, 100), 0.414_213),
-    );
+    let (p, q) = (weights((1000, 100), 0.618_034), weights((1000, 100), 0.414_213));
     let (p, q, control) = (rows(&p), rows(&q), Control::default().threads(1));
     criterion.bench_function("pairwise/1000 x 1000 x 100", |bencher| {
         bencher.iter(|| p.pairwise(&q, 0.5, &control).unwrap())
@@ -44,11 +41,7 @@ fn pairwise(criterion: &mut Criterion) {
 }
 
 fn complexity(criterion: &mut Criterion) {
-    for (n, k) in [
-        (1_000_000_000, 2),
-        (100_000_000_000, 2),
-        (1_000_000_000, 1_000_000),
-    ] {
+    for (n, k) in [(1_000_000_000, 2), (100_000_000_000, 2), (1_000_000_000, 1_000_000)] {
         criterion.bench_function(&format!("complexity/n {n}/k {k}"), |bencher| {
             bencher.iter(|| mdl::multinomial_complexity(n, k, &Control::default()).unwrap())
         });

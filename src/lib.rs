@@ -6,6 +6,7 @@ pub mod divergence;
 mod error;
 pub mod inference;
 pub mod mdl;
+mod memory;
 pub mod numeric;
 #[cfg(feature = "python")]
 mod python;

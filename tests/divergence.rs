@@ -8,17 +8,7 @@ use switchrs::divergence::{
 use switchrs::ndarray::{Array2, array};
 use switchrs::{Control, Error};
 
-const ORDERS: [f64; 9] = [
-    0.0,
-    1e-9,
-    0.5,
-    1.0 - 1e-12,
-    1.0,
-    1.5,
-    2.0,
-    1e6,
-    f64::INFINITY,
-];
+const ORDERS: [f64; 9] = [0.0, 1e-9, 0.5, 1.0 - 1e-12, 1.0, 1.5, 2.0, 1e6, f64::INFINITY];
 
 fn close(found: f64, truth: f64) -> bool {
     found == truth || (found - truth).abs() <= 1e-12 * truth.max(f64::MIN_POSITIVE)
@@ -30,15 +20,9 @@ fn coins_that_differ_in_the_last_bits_keep_twelve_digits() {
     let (p, q) = ([0.5 + shift, 0.5 - shift], [1.0, 1.0]);
     for order in &ORDERS[..8] {
         let found = renyi_divergence(&p, &q, *order).unwrap();
-        assert!(
-            close(found, 2.0 * order * shift * shift),
-            "{order}: {found}"
-        );
+        assert!(close(found, 2.0 * order * shift * shift), "{order}: {found}");
     }
-    assert!(close(
-        chernoff_information(&p, &q).unwrap().value,
-        shift * shift / 2.0
-    ));
+    assert!(close(chernoff_information(&p, &q).unwrap().value, shift * shift / 2.0));
 }
 
 #[test]
@@ -48,16 +32,11 @@ fn a_peaked_distribution_keeps_its_entropy() {
 
 #[test]
 fn errors_name_the_place() {
-    let message = renyi_divergence(&[1.0, 1.0], &[1.0, -2.0], 1.0)
-        .unwrap_err()
-        .to_string();
+    let message = renyi_divergence(&[1.0, 1.0], &[1.0, -2.0], 1.0).unwrap_err().to_string();
     assert!(message.starts_with("q[1] is -2.0"), "{message}");
     let table = array![[1.0, 0.0], [1.0, 0.0]];
     let columns = Distributions::new("counts", table.view(), 0, Scale::Linear).unwrap();
-    let message = columns
-        .renyi_entropy(&[1.0], &Control::default())
-        .unwrap_err()
-        .to_string();
+    let message = columns.renyi_entropy(&[1.0], &Control::default()).unwrap_err().to_string();
     assert!(message.starts_with("counts[:, 1] is all zero"), "{message}");
 }
 

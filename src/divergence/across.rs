@@ -29,14 +29,7 @@ impl<'a> Across<'a> {
         let terms = orders.iter().copied().map(Terms::new).collect();
         let groups = MOST_OUTCOMES / outcomes;
         let interleaved = [(); 2].map(|()| vec![1.0; groups * outcomes * LANES]);
-        Self {
-            scale,
-            orders,
-            terms,
-            groups,
-            interleaved,
-            stored: Vec::new(),
-        }
+        Self { scale, orders, terms, groups, interleaved, stored: Vec::new() }
     }
 
     /// Writes each row's divergences, or without `q` its entropies. A value is NaN if the row is

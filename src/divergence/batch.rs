@@ -29,12 +29,7 @@ impl Distributions<'_> {
         check_orders(orders)?;
         let (shape, rows) = (self.broadcast(q)?, self.rows_per_task(orders.len()));
         map_tasks(&shape, orders.len(), rows, control, &|first, values| {
-            let rows = |row| {
-                (
-                    self.source(first + row, &shape),
-                    q.source(first + row, &shape),
-                )
-            };
+            let rows = |row| (self.source(first + row, &shape), q.source(first + row, &shape));
             self.write_divergences(q, rows, orders, values, control)
         })
     }
@@ -122,18 +117,13 @@ impl Distributions<'_> {
     /// The distributions proportional to `P^α Q^(1−α)` on the shared support, along the last axis.
     pub fn tilted(&self, other: &Self, order: f64, control: &Control) -> Result<ArrayD<f64>> {
         check_orders(&[order])?;
-        ensure!(
-            order.is_finite(),
-            "alpha must be finite for a tilted distribution"
-        );
+        ensure!(order.is_finite(), "alpha must be finite for a tilted distribution");
         self.map_pairs(other, self.outcomes, 1, control, &|p, q, rows, values| {
             let Some(cause) = tilt::tilted(p, q, order, values, control)? else {
                 return Ok(());
             };
             let (p, q) = (self.place(rows.0, None), other.place(rows.1, None));
-            Err(Error::Invalid(format!(
-                "{p} and {q} have no tilted distribution: {cause}"
-            )))
+            Err(Error::Invalid(format!("{p} and {q} have no tilted distribution: {cause}")))
         })
     }
 
@@ -146,21 +136,10 @@ impl Distributions<'_> {
         write: &PairWriter,
     ) -> Result<ArrayD<f64>> {
         let shape = self.broadcast(q)?;
-        map(
-            &shape,
-            width,
-            self.rows_per_task(passes),
-            control,
-            &|index, values| {
-                let rows = (self.source(index, &shape), q.source(index, &shape));
-                write(
-                    &self.row(rows.0, control)?,
-                    &q.row(rows.1, control)?,
-                    rows,
-                    values,
-                )
-            },
-        )
+        map(&shape, width, self.rows_per_task(passes), control, &|index, values| {
+            let rows = (self.source(index, &shape), q.source(index, &shape));
+            write(&self.row(rows.0, control)?, &q.row(rows.1, control)?, rows, values)
+        })
     }
 
     /// A whole number of vectors of rows, where that is not too much work.
@@ -188,13 +167,10 @@ fn map_tasks(
 ) -> Result<ArrayD<f64>> {
     let (shape, rows) = ([shape, &[width]].concat(), rows.max(1));
     let mut values = vec![0.0; check_size(&shape)?];
-    control.for_each(
-        values.chunks_mut(rows * width.max(1)).enumerate(),
-        |(task, values)| {
-            write(task * rows, values)?;
-            control.report(0)
-        },
-    )?;
+    control.for_each(values.chunks_mut(rows * width.max(1)).enumerate(), |(task, values)| {
+        write(task * rows, values)?;
+        control.report(0)
+    })?;
     Ok(ArrayD::from_shape_vec(shape, values).expect("the length is the shape's"))
 }
 
@@ -207,9 +183,7 @@ fn map(
     write: &RowWriter,
 ) -> Result<ArrayD<f64>> {
     map_tasks(shape, width, rows, control, &|first, values| {
-        (first..)
-            .zip(values.chunks_mut(width))
-            .try_for_each(|(row, values)| write(row, values))
+        (first..).zip(values.chunks_mut(width)).try_for_each(|(row, values)| write(row, values))
     })
 }
 
@@ -221,18 +195,12 @@ pub fn tabulate(
     value: &(dyn Fn(usize, f64) -> Result<f64> + Sync),
 ) -> Result<ArrayD<f64>> {
     check_orders(orders)?;
-    map(
-        &[rows],
-        orders.len(),
-        VALUES_PER_TASK / orders.len().max(1),
-        control,
-        &|row, values| {
-            for (slot, &order) in values.iter_mut().zip(orders) {
-                *slot = value(row, order)?;
-            }
-            Ok(())
-        },
-    )
+    map(&[rows], orders.len(), VALUES_PER_TASK / orders.len().max(1), control, &|row, values| {
+        for (slot, &order) in values.iter_mut().zip(orders) {
+            *slot = value(row, order)?;
+        }
+        Ok(())
+    })
 }
 
 type RowWriter<'a> = dyn Fn(usize, &mut [f64]) -> Result<()> + Sync + 'a;

@@ -32,15 +32,9 @@ pub fn complete(
         values.fill(0.0);
         return Ok(());
     }
-    let pending = orders
-        .iter()
-        .zip(values)
-        .filter(|(_, value)| value.is_nan());
+    let pending = orders.iter().zip(values).filter(|(_, value)| value.is_nan());
     let (orders, mut values): (Vec<f64>, Vec<_>) = pending.unzip();
-    for (orders, values) in orders
-        .chunks(ORDERS_PER_PASS)
-        .zip(values.chunks_mut(ORDERS_PER_PASS))
-    {
+    for (orders, values) in orders.chunks(ORDERS_PER_PASS).zip(values.chunks_mut(ORDERS_PER_PASS)) {
         let orders: Vec<_> = orders.iter().copied().map(Terms::new).collect();
         let (comparison, overlap, sums) = accurate_sums(Comparison::rough(p, q, control), &orders)?;
         for ((terms, sum), value) in orders.iter().zip(sums).zip(values) {
@@ -68,11 +62,7 @@ fn accurate_sums<'a>(
     }
     let comparison = rough.calibrated(overlap)?.0;
     let (overlap, mut sums) = measure(&comparison, orders)?;
-    for (sum, _) in sums
-        .iter_mut()
-        .zip(orders)
-        .filter(|(_, terms)| terms.order.is_infinite())
-    {
+    for (sum, _) in sums.iter_mut().zip(orders).filter(|(_, terms)| terms.order.is_infinite()) {
         *sum = overlap.highest;
     }
     Ok((comparison, overlap, sums))
@@ -82,21 +72,12 @@ fn accurate_sums<'a>(
 fn measure(comparison: &Comparison, orders: &[Terms]) -> Result<(Overlap, Vec<f64>)> {
     let in_block = |block: &[Stored], _| {
         let sum = |terms: &Terms| dispatch!(isa => total(terms.sum::<X8<_>>(isa, block)));
-        (
-            overlap_of(block),
-            orders.iter().map(sum).collect::<Vec<_>>(),
-        )
+        (overlap_of(block), orders.iter().map(sum).collect::<Vec<_>>())
     };
-    comparison.reduce(
-        logs_above(orders),
-        in_block,
-        |(overlap, mut sums), other| {
-            sums.iter_mut()
-                .zip(other.1)
-                .for_each(|(sum, more)| *sum += more);
-            (overlap.merge(other.0), sums)
-        },
-    )
+    comparison.reduce(logs_above(orders), in_block, |(overlap, mut sums), other| {
+        sums.iter_mut().zip(other.1).for_each(|(sum, more)| *sum += more);
+        (overlap.merge(other.0), sums)
+    })
 }
 
 /// The sum of terms, or at order ∞ the largest ℓ, without the pivot's error. NaN if that cancels.
@@ -124,24 +105,13 @@ pub fn from_sum<V: Lanes>(order: f64, sum: V, overlap: &Overlap<V>) -> V {
         1.0 => sum + q_outside,
         _ => {
             let grown = q_outside
-                + if order < 1.0 {
-                    (sum - p_outside * step.recip()) * order
-                } else {
-                    sum
-                };
+                + if order < 1.0 { (sum - p_outside * step.recip()) * order } else { sum };
             let excess = grown * step;
             let in_range = excess.at_least(sum.constant(-0.5)) & excess.less(sum.constant(1e290));
-            V::select(
-                in_range,
-                inverse_growth(step, grown),
-                sum.constant(f64::NAN),
-            )
+            V::select(in_range, inverse_growth(step, grown), sum.constant(f64::NAN))
         }
     };
-    let infinite = if order < 1.0 {
-        overlap.is_empty()
-    } else {
-        overlap.is_empty() | overlap.escapes()
-    };
+    let infinite =
+        if order < 1.0 { overlap.is_empty() } else { overlap.is_empty() | overlap.escapes() };
     V::select(infinite, sum.constant(f64::INFINITY), value.abs())
 }

@@ -26,11 +26,7 @@ pub struct Chernoff {
 impl Chernoff {
     pub(super) fn between(p: &Distribution, q: &Distribution, control: &Control) -> Result<Self> {
         let order = best_order(p, q, control)?;
-        let (p, q, used) = if order == 1.0 {
-            (q, p, 0.0)
-        } else {
-            (p, q, order)
-        };
+        let (p, q, used) = if order == 1.0 { (q, p, 0.0) } else { (p, q, order) };
         let mut divergence = [0.0];
         divergences(p, q, &[used], &mut divergence, control)?;
         let value = (1.0 - used) * divergence[0];

@@ -35,12 +35,7 @@ impl<'a> Comparison<'a> {
 
     /// A comparison whose log-ratios all have the same error, of a few roundings.
     pub fn rough(p: &'a Distribution, q: &'a Distribution, control: &'a Control) -> Self {
-        Self {
-            p,
-            q,
-            control,
-            pivot: Pivot::at_sums(p, q),
-        }
+        Self { p, q, control, pivot: Pivot::at_sums(p, q) }
     }
 
     /// Removes the error of a rough comparison, given its overlap.

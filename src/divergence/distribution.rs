@@ -73,10 +73,7 @@ impl<'a> Distribution<'a> {
             (sum, shift) = (survey::weights(values, TWO_TO_64.recip(), control)?.0, 64.0);
         }
         let valid = least > 0.0 && sum > 0.0 && sum.is_finite();
-        Ok(valid.then_some(Self {
-            tame,
-            ..Self::summing_to(values, Scale::Linear, sum, shift)
-        }))
+        Ok(valid.then_some(Self { tame, ..Self::summing_to(values, Scale::Linear, sum, shift) }))
     }
 
     fn from_logs(values: &'a [f64], control: &Control) -> Result<Option<Self>> {
@@ -117,20 +114,8 @@ impl<'a, V: Lanes> Distribution<'a, V> {
     #[inline(always)]
     fn summing_to(values: &'a [f64], scale: Scale, sum: V, shift: V) -> Self {
         let (reciprocal, zero) = (sum.constant(1.0) / sum, sum.constant(0.0));
-        let log_sum = if scale == Scale::Log {
-            ln_parts(sum, zero)
-        } else {
-            zero
-        };
-        Self {
-            values,
-            scale,
-            sum,
-            reciprocal,
-            shift,
-            log_sum,
-            tame: true,
-        }
+        let log_sum = if scale == Scale::Log { ln_parts(sum, zero) } else { zero };
+        Self { values, scale, sum, reciprocal, shift, log_sum, tame: true }
     }
 
     #[inline(always)]

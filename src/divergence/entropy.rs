@@ -73,12 +73,7 @@ impl<'a> Peaked<'a> {
         let index = p.values.iter().position(|&value| value == top).unwrap_or(0);
         let others = [&p.values[..index], &p.values[index + 1..]]
             .map(|values| Distribution { values, ..*p });
-        let mut this = Self {
-            others,
-            peak: p.probability(top),
-            log_peak: 0.0,
-            control,
-        };
+        let mut this = Self { others, peak: p.probability(top), log_peak: 0.0, control };
         this.log_peak = -(this.over_others(Summand::Probability)? / this.peak).ln_1p();
         Ok(this)
     }

@@ -37,12 +37,8 @@ impl Distributions<'_> {
         let logs = self.log_matrix(q, tilt, control)?;
         if by_state.iter().all(|value| step * value <= MILD) {
             let excess: Vec<_> = by_state.iter().map(|&value| growth(step, value)).collect();
-            let grown = perron_excess(
-                &logs.mapv(|log| (log * tilt.unit).exp()),
-                &excess,
-                step,
-                control,
-            )?;
+            let grown =
+                perron_excess(&logs.mapv(|log| (log * tilt.unit).exp()), &excess, step, control)?;
             if step * grown >= -0.5 {
                 return Ok(inverse_growth(step, grown));
             }
@@ -152,10 +148,8 @@ fn log_perron_root(logs: &Array2<f64>, unit: f64, control: &Control) -> Result<f
         return Ok(cycle_mean);
     }
     let potential = |state: usize| {
-        let gains = walks
-            .iter()
-            .enumerate()
-            .map(|(steps, walk)| walk[state] - steps as f64 * cycle_mean);
+        let gains =
+            walks.iter().enumerate().map(|(steps, walk)| walk[state] - steps as f64 * cycle_mean);
         gains.fold(0.0, f64::max)
     };
     let potentials: Vec<_> = (0..logs.nrows()).map(potential).collect();
@@ -165,11 +159,7 @@ fn log_perron_root(logs: &Array2<f64>, unit: f64, control: &Control) -> Result<f
         (log.min(0.0) * unit).exp()
     });
     let excess = (balanced.sum_axis(Axis(1)) - 1.0).to_vec();
-    Ok(cycle_mean
-        + perron_excess(&balanced, &excess, 1.0, control)?
-            .max(0.0)
-            .ln_1p()
-            / unit)
+    Ok(cycle_mean + perron_excess(&balanced, &excess, 1.0, control)?.max(0.0).ln_1p() / unit)
 }
 
 /// For each number of steps up to the number of states, the heaviest walk that ends in each state.
@@ -179,10 +169,7 @@ fn heaviest_walks(logs: &Array2<f64>, control: &Control) -> Result<Vec<Vec<f64>>
     for steps in 0..states {
         let mut longer = vec![f64::NEG_INFINITY; states];
         for (row, before) in logs.rows().into_iter().zip(&walks[steps]) {
-            longer
-                .iter_mut()
-                .zip(row)
-                .for_each(|(best, log)| *best = best.max(before + log));
+            longer.iter_mut().zip(row).for_each(|(best, log)| *best = best.max(before + log));
         }
         walks.push(longer);
         control.report(0)?;

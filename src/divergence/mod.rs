@@ -107,10 +107,7 @@ fn linear_pair<'a>(
 }
 
 fn check_lengths(p: usize, q: usize) -> Result<()> {
-    ensure!(
-        p == q,
-        "p and q must have the same number of outcomes, but p has {p} and q has {q}"
-    );
+    ensure!(p == q, "p and q must have the same number of outcomes, but p has {p} and q has {q}");
     Ok(())
 }
 

@@ -32,13 +32,7 @@ pub type Stored = Outcomes<[f64; LANES]>;
 impl<V: Lanes> Outcomes<V> {
     #[inline(always)]
     pub fn load(isa: V::Isa, stored: &Stored) -> Self {
-        let Outcomes {
-            p,
-            q,
-            log_ratio,
-            log_p,
-            log_q,
-        } = stored;
+        let Outcomes { p, q, log_ratio, log_p, log_q } = stored;
         Self {
             p: V::load(isa, p),
             q: V::load(isa, q),
@@ -46,10 +40,7 @@ impl<V: Lanes> Outcomes<V> {
                 high: V::load(isa, &log_ratio.high),
                 low: V::load(isa, &log_ratio.low),
             },
-            log_p: Pair {
-                high: V::load(isa, &log_p.high),
-                low: V::load(isa, &log_p.low),
-            },
+            log_p: Pair { high: V::load(isa, &log_p.high), low: V::load(isa, &log_p.low) },
             log_q: V::load(isa, log_q),
         }
     }
@@ -57,10 +48,7 @@ impl<V: Lanes> Outcomes<V> {
     /// Where both distributions are positive.
     #[inline(always)]
     pub fn shared(&self) -> V::Mask {
-        self.log_ratio
-            .high
-            .abs()
-            .less(self.p.constant(f64::INFINITY))
+        self.log_ratio.high.abs().less(self.p.constant(f64::INFINITY))
     }
 }
 
@@ -105,11 +93,7 @@ impl<V: Lanes> Pivot<V> {
 
     #[inline(always)]
     fn between(p: (V, V), q: (V, V)) -> Self {
-        Self {
-            ends: (p.0, q.0),
-            rest: p.1 - q.1,
-            error: p.0.constant(0.0),
-        }
+        Self { ends: (p.0, q.0), rest: p.1 - q.1, error: p.0.constant(0.0) }
     }
 
     /// Replaces `stored` by all the outcomes.
@@ -147,11 +131,7 @@ impl<V: Lanes> Pivot<V> {
     #[inline(always)]
     fn of_weights(self, p: V, q: V, tame: bool) -> Pair<V> {
         let zero = p.constant(0.0);
-        let (p, q) = if tame {
-            ((p, zero), (q, zero))
-        } else {
-            (split(p), split(q))
-        };
+        let (p, q) = if tame { ((p, zero), (q, zero)) } else { (split(p), split(q)) };
         let (own, other) = self.ends;
         let above = p.0 * other;
         let power = (above * SQRT_2 / (q.0 * own)).split_exponent().1;

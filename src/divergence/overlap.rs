@@ -29,22 +29,13 @@ impl<V: Lanes> Overlap<V> {
             let (Outcomes { p, q, .. }, log_ratio) = (outcomes, outcomes.log_ratio.high);
             let (above, shared) = (zero.less(log_ratio), outcomes.shared());
             let share = V::select(shared, -exp_m1(only(shared, -log_ratio.abs())), zero + 1.0);
-            excess = (
-                excess.0 + only(above, p * share),
-                excess.1 + only(!above, q * share),
-            );
+            excess = (excess.0 + only(above, p * share), excess.1 + only(!above, q * share));
             outside = (outside.0 + only(!shared, p), outside.1 + only(!shared, q));
             lowest = V::select(shared, lowest.min(log_ratio), lowest);
             highest = V::select(shared, highest.max(log_ratio), highest);
             top = top.max(log_ratio);
         }
-        Self {
-            excess,
-            outside,
-            lowest,
-            highest,
-            top,
-        }
+        Self { excess, outside, lowest, highest, top }
     }
 
     #[inline(always)]
@@ -62,10 +53,7 @@ impl<V: Lanes> Overlap<V> {
     #[inline(always)]
     pub fn pivot_error(&self) -> V {
         let (above, below) = self.excess;
-        only(
-            above.less(above.constant(0.5)),
-            ln_1p((above - below) / (-above + 1.0)),
-        )
+        only(above.less(above.constant(0.5)), ln_1p((above - below) / (-above + 1.0)))
     }
 
     #[inline(always)]

@@ -92,9 +92,7 @@ impl Factors {
         let mut factors = vec![0.0; check_size(&[set.count, outcomes])?];
         let mut rows = vec![Row::default(); set.count];
         let per_task = (SPAN / outcomes).max(1);
-        let tasks = rows
-            .chunks_mut(per_task)
-            .zip(factors.chunks_mut(per_task * outcomes));
+        let tasks = rows.chunks_mut(per_task).zip(factors.chunks_mut(per_task * outcomes));
         control.for_each(tasks.enumerate(), |(task, (rows, factors))| {
             for (index, factors) in factors.chunks_mut(outcomes).enumerate() {
                 let distribution = set.row(task * per_task + index, control)?;
@@ -103,32 +101,15 @@ impl Factors {
             control.report(0)
         })?;
         let roundings = rows.iter().map(|row| row.roundings).collect();
-        Ok(Self {
-            outcomes,
-            rows,
-            factors,
-            roundings,
-        })
+        Ok(Self { outcomes, rows, factors, roundings })
     }
 }
 
 /// Writes `P^α`, or `Q^(1−α)`, or `−ln Q` at order 1.
 fn write_factors(distribution: Distribution, role: Role, order: f64, factors: &mut [f64]) -> Row {
-    let power = if role == Role::First {
-        order
-    } else {
-        1.0 - order
-    };
-    let at_zero = if role == Role::Second && order >= 1.0 {
-        ZERO_MARK
-    } else {
-        0.0
-    };
-    let floor = if role == Role::First && order >= 1.0 {
-        FAINT
-    } else {
-        0.0
-    };
+    let power = if role == Role::First { order } else { 1.0 - order };
+    let at_zero = if role == Role::Second && order >= 1.0 { ZERO_MARK } else { 0.0 };
+    let floor = if role == Role::First && order >= 1.0 { FAINT } else { 0.0 };
     dispatch!(isa => {
         let zero = X8::splat(isa, 0.0);
         let spread = distribution.spread::<X8<_>>(isa, 0..factors.len());

@@ -27,10 +27,7 @@ const SAMPLE: usize = 8;
 /// A cheap guess that long distributions are too close for an attempt.
 pub fn is_hopeless(p: &Distribution, q: &Distribution) -> bool {
     let is_even = |index: usize| {
-        let (p, q) = (
-            p.probability(p.values[index]),
-            q.probability(q.values[index]),
-        );
+        let (p, q) = (p.probability(p.values[index]), q.probability(q.values[index]));
         (p - q).abs() < 0.05 * q
     };
     p.len() >= 64 * SAMPLE && (0..SAMPLE).all(|step| is_even(p.len() / SAMPLE * step))
@@ -57,10 +54,7 @@ pub fn attempt(
         values[0] = reduce(p.len(), control, part, Sums::merge)?.value(order);
         return Ok(());
     }
-    for (orders, values) in orders
-        .chunks(ORDERS_PER_PASS)
-        .zip(values.chunks_mut(ORDERS_PER_PASS))
-    {
+    for (orders, values) in orders.chunks(ORDERS_PER_PASS).zip(values.chunks_mut(ORDERS_PER_PASS)) {
         let part = |span| {
             let mut sums = vec![Sums::default(); orders.len()];
             write_sums(p, q, orders, span, &mut sums);
@@ -136,27 +130,14 @@ impl<V: Lanes> Sums<V> {
             }
         };
         let escapes = highest.equal(terms.constant(f64::INFINITY));
-        if order < 1.0 {
-            value
-        } else {
-            V::select(escapes, highest, value)
-        }
+        if order < 1.0 { value } else { V::select(escapes, highest, value) }
     }
 
     #[inline(always)]
     fn of_powers(self, order: f64) -> V {
-        let (
-            Self {
-                terms, exponents, ..
-            },
-            step,
-        ) = (self, order - 1.0);
+        let (Self { terms, exponents, .. }, step) = (self, order - 1.0);
         if step.abs() > NEAR_ONE {
-            return trusted(
-                order,
-                terms,
-                exponents / terms * 4.0 + (10.0 + 8.0 * step.abs()),
-            );
+            return trusted(order, terms, exponents / terms * 4.0 + (10.0 + 8.0 * step.abs()));
         }
         let grown = trusted(1.0, terms, exponents * 10.0 + 8.0);
         V::select(

@@ -14,11 +14,7 @@ pub fn increasing_root(
     mut high: Probe,
     mut function: impl FnMut(f64) -> Result<f64>,
 ) -> Result<f64> {
-    let (mut best, mut second) = if high.1.abs() < low.1.abs() {
-        (high, low)
-    } else {
-        (low, high)
-    };
+    let (mut best, mut second) = if high.1.abs() < low.1.abs() { (high, low) } else { (low, high) };
     let mut widths = [f64::INFINITY; 3];
     for step in 0..MOST_STEPS {
         let (width, middle) = (high.0 - low.0, 0.5 * low.0 + 0.5 * high.0);
@@ -27,11 +23,7 @@ pub fn increasing_root(
         }
         let shrinking = width <= 0.5 * std::mem::replace(&mut widths[step % 3], width);
         let guess = secant(best, second, middle);
-        let at = if shrinking && low.0 < guess && guess < high.0 {
-            guess
-        } else {
-            middle
-        };
+        let at = if shrinking && low.0 < guess && guess < high.0 { guess } else { middle };
         let probe = (at, function(at)?);
         match probe.1 {
             0.0 => return Ok(at),

@@ -47,21 +47,11 @@ impl<'a> Distributions<'a> {
         scale: Scale,
     ) -> Result<Self> {
         let dimensions = values.ndim();
-        ensure!(
-            axis < dimensions,
-            "{name} has no axis {axis}: its shape is {:?}",
-            values.shape()
-        );
+        ensure!(axis < dimensions, "{name} has no axis {axis}: its shape is {:?}", values.shape());
         let mut shape = values.shape().to_vec();
         let outcomes = shape.remove(axis);
-        ensure!(
-            outcomes > 0,
-            "{name} has no outcomes, so it is no distribution"
-        );
-        let axes: Vec<_> = (0..dimensions)
-            .filter(|&other| other != axis)
-            .chain([axis])
-            .collect();
+        ensure!(outcomes > 0, "{name} has no outcomes, so it is no distribution");
+        let axes: Vec<_> = (0..dimensions).filter(|&other| other != axis).chain([axis]).collect();
         let view = values.into_dyn().permuted_axes(axes);
         let values = match view.to_slice() {
             Some(contiguous) => contiguous.into(),
@@ -73,15 +63,7 @@ impl<'a> Distributions<'a> {
             }
         };
         let count = shape.iter().product();
-        Ok(Self {
-            name,
-            values,
-            shape,
-            count,
-            outcomes,
-            axis,
-            scale,
-        })
+        Ok(Self { name, values, shape, count, outcomes, axis, scale })
     }
 
     /// One distribution's values, unchecked.
@@ -106,18 +88,12 @@ impl<'a> Distributions<'a> {
             indices.insert(0, (row % size).to_string());
             row /= size;
         }
-        indices.insert(
-            self.axis,
-            outcome.map_or(":".into(), |index| index.to_string()),
-        );
+        indices.insert(self.axis, outcome.map_or(":".into(), |index| index.to_string()));
         format!("{}[{}]", self.name, indices.join(", "))
     }
 
     pub(super) fn check_comparable(&self, q: &Self) -> Result<()> {
-        ensure!(
-            self.scale == q.scale,
-            "p and q must both be logs, or neither"
-        );
+        ensure!(self.scale == q.scale, "p and q must both be logs, or neither");
         super::check_lengths(self.outcomes, q.outcomes)
     }
 
@@ -156,9 +132,7 @@ impl<'a> Distributions<'a> {
 
 /// The number of values in an array of this shape, if it can be held.
 pub(super) fn check_size(shape: &[usize]) -> Result<usize> {
-    let count = shape
-        .iter()
-        .fold(1usize, |count, &size| count.saturating_mul(size));
+    let count = shape.iter().fold(1usize, |count, &size| count.saturating_mul(size));
     ensure!(TooLarge: count <= MOST_VALUES && Vec::<f64>::new().try_reserve_exact(count).is_ok(),
         "an array of shape {shape:?} is too large: the limit is 2^32 values, or what memory holds");
     Ok(count)

@@ -17,19 +17,12 @@ pub fn weights(values: &[f64], factor: f64, control: &Control) -> Result<(f64, f
             (total(sum), -greatest(-least))
         })
     };
-    reduce(values.len(), control, part, |a, b| {
-        (a.0 + b.0, a.1.min(b.1))
-    })
+    reduce(values.len(), control, part, |a, b| (a.0 + b.0, a.1.min(b.1)))
 }
 
 /// The sum of the exponentials relative to the largest log, and that log.
 pub fn logs(values: &[f64], control: &Control) -> Result<(f64, f64)> {
-    let shift = reduce(
-        values.len(),
-        control,
-        |span| largest(&values[span]),
-        f64::max,
-    )?;
+    let shift = reduce(values.len(), control, |span| largest(&values[span]), f64::max)?;
     let part = |span| {
         let values: &[f64] = &values[span];
         dispatch!(isa => total(sum_of_exponentials(values, X8::splat(isa, shift))))
@@ -71,10 +64,7 @@ pub fn largest_by_lane<V: Lanes>(isa: V::Isa, values: &[f64]) -> V {
 pub fn sum_of_exponentials<V: Lanes>(logs: &[f64], shift: V) -> V {
     let mut sum = CompensatedSum::zero(shift.isa());
     for start in (0..logs.len()).step_by(LANES) {
-        sum.add(shifted_exp(
-            vector_at(shift.isa(), logs, start, f64::NEG_INFINITY),
-            shift,
-        ));
+        sum.add(shifted_exp(vector_at(shift.isa(), logs, start, f64::NEG_INFINITY), shift));
     }
     sum.value()
 }

@@ -22,10 +22,7 @@ pub struct Tally<V> {
 impl<V: Lanes> Tally<V> {
     #[inline(always)]
     pub fn new(isa: V::Isa) -> Self {
-        Self {
-            terms: CompensatedSum::zero(isa),
-            exponents: V::splat(isa, 0.0),
-        }
+        Self { terms: CompensatedSum::zero(isa), exponents: V::splat(isa, 0.0) }
     }
 
     /// A tally for each order, which for one order needs no allocation.
@@ -45,12 +42,7 @@ impl<V: Lanes> Tally<V> {
     #[inline(always)]
     pub fn sums(self, (lowest, highest): (V, V)) -> Sums<V> {
         let (terms, exponents) = (self.terms.value(), self.exponents);
-        Sums {
-            terms,
-            exponents,
-            lowest,
-            highest,
-        }
+        Sums { terms, exponents, lowest, highest }
     }
 
     /// Adds outcomes, given as P and ℓ.
@@ -154,14 +146,9 @@ fn from_weights<V: Lanes>(
         None => value * (p.reciprocal * SQRT_2),
     };
     let (mantissa, exponent) = raised.split_exponent();
-    let log = exponent.mul_add(
-        value.constant(LN_2),
-        ln_of_ratio(mantissa - SQRT_2, mantissa + SQRT_2),
-    );
-    (
-        value,
-        V::select(raised.less(value.constant(f64::INFINITY)), log, raised),
-    )
+    let log =
+        exponent.mul_add(value.constant(LN_2), ln_of_ratio(mantissa - SQRT_2, mantissa + SQRT_2));
+    (value, V::select(raised.less(value.constant(f64::INFINITY)), log, raised))
 }
 
 /// P's log weight and ℓ.
@@ -173,8 +160,5 @@ fn from_logs<V: Lanes>(p: &Distribution<V>, q: Option<&Distribution<V>>, start: 
         return (value, own.high - p.log_sum);
     };
     let other = Pair::sum(q.at(start), -q.shift);
-    (
-        value,
-        (own.high - other.high) + (own.low - other.low) - (p.log_sum - q.log_sum),
-    )
+    (value, (own.high - other.high) + (own.low - other.low) - (p.log_sum - q.log_sum))
 }

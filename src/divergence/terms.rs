@@ -16,12 +16,8 @@ const STEEP: f64 = 4.0;
 
 /// The ℓ above which the terms of these orders read the logs of the probabilities.
 pub fn logs_above(orders: &[Terms]) -> f64 {
-    let steep = orders
-        .iter()
-        .filter(|terms| 1.0 < terms.order && terms.order.is_finite());
-    steep
-        .map(|terms| 0.5 * STEEP / (terms.order - 1.0))
-        .fold(NO_LOGS, f64::min)
+    let steep = orders.iter().filter(|terms| 1.0 < terms.order && terms.order.is_finite());
+    steep.map(|terms| 0.5 * STEEP / (terms.order - 1.0)).fold(NO_LOGS, f64::min)
 }
 
 /// `max(1, α)·g_β(t) = factor · (e^(decay·t) · growth(rate, t) − (e^t − 1))`, for t < 0.
@@ -39,11 +35,7 @@ impl Side {
             ..=0.5 => (beta, 0.0, beta_less_1),
             _ => (beta_less_1.abs(), beta.min(1.0), beta),
         };
-        Self {
-            rate,
-            decay,
-            factor: stretch / divisor,
-        }
+        Self { rate, decay, factor: stretch / divisor }
     }
 }
 
@@ -65,17 +57,9 @@ impl Terms {
             geometric = 1.0 + ratio * geometric;
             *coefficient *= geometric;
         }
-        let sides = [
-            Side::new(order, order - 1.0, stretch),
-            Side::new(1.0 - order, -order, stretch),
-        ];
-        Self {
-            order,
-            stretch,
-            series,
-            sides,
-            tilt: Tilt::new(order),
-        }
+        let sides =
+            [Side::new(order, order - 1.0, stretch), Side::new(1.0 - order, -order, stretch)];
+        Self { order, stretch, series, sides, tilt: Tilt::new(order) }
     }
 
     /// `max(1, α) · Σ Q·g_α(ℓ)` over the shared support. Order ∞ has no terms.
@@ -93,19 +77,12 @@ impl Terms {
         let log_ratio = only(outcomes.shared(), outcomes.log_ratio.high);
         let stretched = log_ratio * self.stretch;
         if V::all(stretched.abs().less(stretched.constant(TINY))) {
-            let series = self
-                .series
-                .first_chunk::<TINY_TERMS>()
-                .expect("it is shorter");
+            let series = self.series.first_chunk::<TINY_TERMS>().expect("it is shorter");
             return stretched * log_ratio * polynomial(stretched, series) * outcomes.q;
         }
         let is_near = stretched.abs().less(stretched.constant(1.0));
         let near = stretched * log_ratio * polynomial(stretched, &self.series) * outcomes.q;
-        if V::all(is_near) {
-            near
-        } else {
-            V::select(is_near, near, self.far(outcomes, log_ratio))
-        }
+        if V::all(is_near) { near } else { V::select(is_near, near, self.far(outcomes, log_ratio)) }
     }
 
     #[inline(always)]
@@ -119,18 +96,12 @@ impl Terms {
         let shape = factor * (exp(decay) * growth(rate, t) - fall);
         let mut term = V::select(below, outcomes.q, outcomes.p) * shape;
         let huge = t.less(t.constant(-LARGEST_LINEAR_LOG_RATIO));
-        let faint = huge
-            & outcomes
-                .p
-                .max(outcomes.q)
-                .less(t.constant(f64::MIN_POSITIVE));
+        let faint = huge & outcomes.p.max(outcomes.q).less(t.constant(f64::MIN_POSITIVE));
         if V::any(faint) {
             let log_weight = V::select(below, outcomes.log_q, outcomes.log_p.high);
             term = V::select(faint, exp(log_weight + ln(shape)), term);
         }
-        let steep = t
-            .constant(STEEP)
-            .less(log_ratio * (self.order - 1.0).max(0.0));
+        let steep = t.constant(STEEP).less(log_ratio * (self.order - 1.0).max(0.0));
         if V::any(steep) {
             let rise = (self.tilt.weight(outcomes) - outcomes.p) / t.constant(self.order - 1.0);
             term = V::select(steep, outcomes.p.mul_add(fall, rise), term);

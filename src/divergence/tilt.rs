@@ -37,11 +37,7 @@ impl Tilt {
         } else {
             Pair::exactly(log_p.high * self.order - outcomes.log_q * self.step.high)
         };
-        log.high = V::select(
-            outcomes.shared(),
-            log.high,
-            log.high.constant(f64::NEG_INFINITY),
-        );
+        log.high = V::select(outcomes.shared(), log.high, log.high.constant(f64::NEG_INFINITY));
         log
     }
 
@@ -80,15 +76,8 @@ impl Tilt {
                 return high;
             }
             let factor = ((low.top - high.top) * self.unit).exp();
-            let (sum, moment) = (
-                high.sum + low.sum * factor,
-                high.moment + low.moment * factor,
-            );
-            LogSum {
-                sum,
-                moment,
-                ..high
-            }
+            let (sum, moment) = (high.sum + low.sum * factor, high.moment + low.moment * factor);
+            LogSum { sum, moment, ..high }
         };
         comparison.reduce(ALL_LOGS, |block, _| self.block_sum(block), merge)
     }

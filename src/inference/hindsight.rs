@@ -6,7 +6,7 @@ use super::state::State;
 use super::table::Table;
 use crate::error::ensure;
 use crate::schemes::recursion::Reset;
-use crate::{Control, Error, Result};
+use crate::{Control, Error, Result, memory};
 
 /// The most memory that a hindsight call may take, beside its input and its result.
 pub const MAX_HINDSIGHT_BYTES: usize = 4 << 30;
@@ -59,6 +59,11 @@ impl State {
     }
 }
 
+/// Whether a whole forward pass of this size may be stored.
+pub fn can_store(bytes: usize) -> bool {
+    bytes <= KEPT_BYTES && memory::is_available(2 * bytes)
+}
+
 /// The rounds in a block, when each block needs a checkpoint and one block's rounds are stored.
 pub fn balanced_block(
     rounds: usize,
@@ -78,5 +83,6 @@ pub fn balanced_block(
     ensure!(TooLarge: bytes(block) <= MAX_HINDSIGHT_BYTES,
         "looking back over {rounds} rounds would take {} MB, past the limit of {} MB",
         bytes(block) >> 20, MAX_HINDSIGHT_BYTES >> 20);
+    memory::require(2 * bytes(block), || format!("looking back over {rounds} rounds"))?;
     Ok(block)
 }

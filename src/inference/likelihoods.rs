@@ -21,6 +21,22 @@ pub struct Likelihoods {
 }
 
 impl Likelihoods {
+    /// [`fill`](Self::fill) for one unmasked row of plain experts that fit a linear vector.
+    #[inline(always)]
+    pub fn fill_one<W: Weight>(
+        &mut self,
+        isa: <W::Lanes as Lanes>::Isa,
+        rows: Rows,
+        row: usize,
+    ) -> f64 {
+        let values = &rows.values[row * rows.columns..];
+        prefetch(values, 32 * LANES);
+        let logs = W::Lanes::load_first(isa, values, rows.columns, f64::NEG_INFINITY);
+        let largest = logs.max_lanes();
+        W::exp(logs - largest).store(&mut self.states, row * LANES);
+        largest.lane(0)
+    }
+
     /// Writes `rows` from row `at` on. The linear range divides each row by its largest
     /// likelihood, whose log goes to `shifts`. NaN and +∞ become NaN.
     #[inline(never)]

@@ -1,16 +1,19 @@
 //! A scheme made ready for a stretch of rounds, and where its weights lie in memory.
 
-use crate::Result;
 use crate::error::ensure;
 use crate::numeric::LANES;
 use crate::rates::{MAX_QUADRATIC_ROUNDS, Rate, Schedule};
 use crate::schemes::ehmm::Production;
 use crate::schemes::layout::row_stride;
 use crate::schemes::{Dynamics, MAX_STATES, Scheme};
+use crate::{Result, memory};
 
 /// The most weights that a scheme may hold: one for each rate and state.
 pub const MAX_WEIGHTS: u64 = 50_000_000;
 
+/// The peak memory for each state's constants and rows, and for all copies of one weight.
+const STATE_BYTES: usize = 500;
+const WEIGHT_BYTES: usize = 130;
 /// The cells of a tile of rates, which stay in the first-level cache.
 const TILE_CELLS: usize = 320;
 /// The values in a block of rounds, which stay in the second-level cache.
@@ -42,6 +45,7 @@ impl Model {
     pub fn new(scheme: &Scheme, experts: usize, rounds: u64) -> Result<Self> {
         ensure!(experts > 0, "there must be at least one expert");
         ensure!(TooLarge: experts <= MAX_STATES, "{experts} experts are past the limit of {MAX_STATES}");
+        memory::require(experts * STATE_BYTES, || format!("a scheme over {experts} experts"))?;
         let dynamics = scheme.dynamics(experts, rounds)?;
         check_size(&dynamics, rounds)?;
         let schedule = Schedule::new(&dynamics.rate, rounds);
@@ -111,5 +115,7 @@ pub fn check_size(dynamics: &Dynamics, rounds: u64) -> Result<()> {
     let (rates, states) = (dynamics.rate.slots(rounds), dynamics.states as u64);
     ensure!(TooLarge: rates.saturating_mul(states) <= MAX_WEIGHTS,
         "{rates} rates for each of {states} states are past the limit of {MAX_WEIGHTS} weights");
-    Ok(())
+    let lanes = if dynamics.rate.is_learned() { rates.next_multiple_of(LANES as u64) } else { 1 };
+    let weights = (lanes * states) as usize * (dynamics.bands + usize::from(dynamics.remembers));
+    memory::require(weights * WEIGHT_BYTES, || format!("{rates} rates for each of {states} states"))
 }

@@ -1,7 +1,7 @@
 //! Posteriors given all rounds: forward with checkpoints, then back one block at a time.
 
 use super::filter::{Filter, Swept, first_irregular};
-use super::hindsight::{KEPT_BYTES, balanced_block};
+use super::hindsight::{balanced_block, can_store};
 use super::kernel::launch;
 use super::likelihoods::produce;
 use super::record::Record;
@@ -90,9 +90,10 @@ impl State {
         let block =
             balanced_block(rounds, usual, largest.groups * largest.size * cell_bytes, tile_bytes)?;
         let is_costly = largest.cost > 12 * largest.size;
+        // Sizes are for the wide range, and the linear one takes half.
         let stores = largest.tile_groups(false) == largest.groups
             && (rounds <= block
-                || (is_costly && rounds.saturating_mul(round_bytes) <= 2 * KEPT_BYTES));
+                || (is_costly && can_store(rounds.saturating_mul(round_bytes) / 2)));
 
         let (mut filter, mut stages, mut done) = (self.filter.clone(), Vec::new(), 0);
         while done < rounds {

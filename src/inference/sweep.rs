@@ -12,12 +12,14 @@ use super::table::Rows;
 use super::weights::Weights;
 use super::workspace::Tile;
 use crate::Control;
-use crate::numeric::{LANES, Lanes, LinearRange, Weight, WideRange};
+use crate::numeric::{LANES, Lanes, Linear, LinearRange, Weight, WideRange};
 use crate::schemes::layout::Layout;
 use crate::schemes::recursion::Recursion;
 
 /// The likelihoods that are made at a time, which stay in the first-level cache.
 const CHUNK_VALUES: usize = 512;
+/// How many rounds ahead the likelihoods are, where each round makes one row of them.
+const AHEAD: usize = 8;
 /// The vector operations between two looks at the watcher.
 pub const POLL_COST: usize = 1 << 18;
 
@@ -96,15 +98,27 @@ impl Kernel for Sweep<'_> {
             keep,
             masked,
         };
+        // One full vector mostly waits for the round before, so its exponentials are free meanwhile.
+        let interleaves = L::SMALL
+            && !W::WIDE
+            && W::Lanes::COUNT == LANES
+            && !masked
+            && model.production().is_none();
         let (mut done, mut unwatched) = (0, 0);
         while done < rows.count {
-            let (chunk, at) = self.next_chunk(done, stride, W::WIDE, &mut unwatched)?;
+            let (chunk, at) = match interleaves {
+                true => (self.make_first_rows(), 0),
+                false => self.next_chunk(done, stride, W::WIDE, &mut unwatched)?,
+            };
             done = chunk.end;
             let Tile { trace, likelihoods, history, scratch, .. } = &mut *self.tile;
             let mantissas = &mut trace.totals.mantissas[chunk.start + 1..][..chunk.len()];
             let exponents = &mut trace.totals.exponents[chunk.start + 1..][..chunk.len()];
             for offset in 0..chunk.len() {
                 let row = chunk.start + offset;
+                if interleaves && row + AHEAD < rows.count {
+                    trace.shifts[row + AHEAD] = likelihoods.fill_one::<W>(isa, rows, row + AHEAD);
+                }
                 if keep == Keep::Weights {
                     round.write_states(&mut trace.states, row * stride);
                 }
@@ -133,6 +147,16 @@ impl Kernel for Sweep<'_> {
 }
 
 impl Sweep<'_> {
+    /// Makes the likelihoods of the first few rounds, and room for those of all, which it returns.
+    #[inline(never)]
+    fn make_first_rows(&mut self) -> Range<usize> {
+        let (first, Tile { likelihoods, trace, .. }) =
+            (self.rows.slice(0..self.rows.count.min(AHEAD)), &mut *self.tile);
+        likelihoods.states.make_room::<Linear<f64>>((self.rows.count + 1) * LANES);
+        likelihoods.fill::<LinearRange>(self.model, first, 0, LANES, &mut trace.shifts);
+        0..self.rows.count
+    }
+
     /// Makes the likelihoods of the rounds from `first` on. Returns them, and their first row.
     #[inline(never)]
     fn next_chunk(

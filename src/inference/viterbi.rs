@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::hindsight::{KEPT_BYTES, balanced_block};
+use super::hindsight::{KEPT_BYTES, balanced_block, can_store};
 use super::likelihoods::LogReader;
 use super::model::Model;
 use super::pointers::Pointers;
@@ -123,7 +123,7 @@ impl Decoder<'_, '_> {
         // The last round has no move after it.
         let (moves, size) = (path.len() - 1, whole_states(&*state.last_model(self.table)?));
         let round_bytes = size * if size <= 256 { 1 } else { 4 };
-        let stores = moves.saturating_mul(round_bytes) <= KEPT_BYTES;
+        let stores = can_store(moves.saturating_mul(round_bytes));
         let block = if stores {
             moves
         } else {

@@ -72,14 +72,8 @@ pub fn dirichlet_regret(counts: &[f64], concentration: f64) -> Result<f64> {
         );
     }
     let whole = rising_excess(counts.iter().sum(), concentration * counts.len() as f64);
-    let parts = counts
-        .iter()
-        .map(|&count| -rising_excess(count, concentration));
-    Ok(parts
-        .chain([whole])
-        .collect::<CompensatedSum>()
-        .value()
-        .max(0.0))
+    let parts = counts.iter().map(|&count| -rising_excess(count, concentration));
+    Ok(parts.chain([whole]).collect::<CompensatedSum>().value().max(0.0))
 }
 
 /// `ln(Γ(start + count)/Γ(start)) − (count·ln count − count)`, without the large terms that cancel.

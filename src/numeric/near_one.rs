@@ -28,10 +28,7 @@ pub fn exp_remainder<V: Lanes>(x: V) -> V {
 #[inline(always)]
 pub fn exp_m1<V: Lanes>(x: V) -> V {
     if V::all(x.abs().less(x.constant(TINY))) {
-        return (x * x).mul_add(
-            polynomial(x, &const { remainder_series::<TINY_TERMS>() }),
-            x,
-        );
+        return (x * x).mul_add(polynomial(x, &const { remainder_series::<TINY_TERMS>() }), x);
     }
     let small = x.abs().less(x.constant(0.5));
     let series = x + exp_remainder(x);
@@ -70,9 +67,5 @@ pub fn inverse_growth<V: Lanes>(rate: f64, x: V) -> V {
         return x;
     }
     let excess = x * rate;
-    V::select(
-        excess.abs().less(x.constant(1e-100)),
-        x,
-        ln_1p(excess) / x.constant(rate),
-    )
+    V::select(excess.abs().less(x.constant(1e-100)), x, ln_1p(excess) / x.constant(rate))
 }

@@ -54,7 +54,9 @@ impl Planes {
 
 impl FromIterator<Extended> for Planes {
     fn from_iter<I: IntoIterator<Item = Extended>>(numbers: I) -> Self {
-        let mut planes = Self::default();
+        let numbers = numbers.into_iter();
+        let room = || Aligned::with_capacity(0, numbers.size_hint().0);
+        let mut planes = Self { mantissas: room(), exponents: room() };
         for number in numbers {
             planes.mantissas.push(number.mantissa);
             planes.exponents.push(number.exponent);

@@ -23,13 +23,8 @@ type Input<'py> = (PyReadonlyArrayDyn<'py, f64>, usize);
 
 /// The values of a short, plain, contiguous vector of floats.
 fn short<'py>(values: &Bound<'py, PyAny>) -> Option<PyReadonlyArray1<'py, f64>> {
-    let plain = values
-        .get_type()
-        .is(values.py().get_type::<PyArray1<f64>>());
-    let vector = plain
-        .then(|| values.cast::<PyArray1<f64>>().ok())??
-        .try_readonly()
-        .ok()?;
+    let plain = values.get_type().is(values.py().get_type::<PyArray1<f64>>());
+    let vector = plain.then(|| values.cast::<PyArray1<f64>>().ok())??.try_readonly().ok()?;
     (vector.as_slice().ok()?.len() <= SHORT).then_some(vector)
 }
 
@@ -43,19 +38,13 @@ fn short_divergence(
     let Some((p, q)) = short(p).zip(short(q)) else {
         return Ok(None);
     };
-    Ok(Some(divergence::renyi_divergence(
-        p.as_slice()?,
-        q.as_slice()?,
-        order,
-    )?))
+    Ok(Some(divergence::renyi_divergence(p.as_slice()?, q.as_slice()?, order)?))
 }
 
 /// The entropy of a short vector of floats, or None for any other input.
 #[pyfunction]
 fn short_entropy(p: &Bound<'_, PyAny>, order: f64) -> PyResult<Option<f64>> {
-    short(p)
-        .map(|p| Ok(divergence::renyi_entropy(p.as_slice()?, order)?))
-        .transpose()
+    short(p).map(|p| Ok(divergence::renyi_entropy(p.as_slice()?, order)?)).transpose()
 }
 
 /// One or two arrays of distributions, and the calls that measure them.
@@ -82,11 +71,7 @@ impl Arrays {
         let (p, q): (ArrayViewD<f64>, _) = (p.as_array(), q.as_array());
         let values = watched(py, self.threads, None, |control| {
             let p = Distributions::new("p", p.view(), *p_axis, self.scale)?;
-            work(
-                &p,
-                &Distributions::new("q", q.view(), *q_axis, self.scale)?,
-                control,
-            )
+            work(&p, &Distributions::new("q", q.view(), *q_axis, self.scale)?, control)
         });
         Ok(values??.into_pyarray(py))
     }
@@ -98,11 +83,7 @@ impl Arrays {
     fn new(p: Input<'_>, q: Input<'_>, logs: bool, threads: Option<usize>) -> Self {
         let inputs = [p, q].map(|(array, axis)| ((*array).clone().unbind(), axis));
         let scale = if logs { Scale::Log } else { Scale::Linear };
-        Self {
-            inputs,
-            scale,
-            threads,
-        }
+        Self { inputs, scale, threads }
     }
 
     fn renyi_divergence<'py>(
@@ -136,15 +117,11 @@ impl Arrays {
     }
 
     fn pairwise<'py>(&self, py: Python<'py>, order: f64) -> Values<'py> {
-        self.measure(py, |p, q, control| {
-            Ok(p.pairwise(q, order, control)?.into_dyn())
-        })
+        self.measure(py, |p, q, control| Ok(p.pairwise(q, order, control)?.into_dyn()))
     }
 
     fn markov_rate<'py>(&self, py: Python<'py>, order: f64) -> Values<'py> {
-        self.measure(py, |p, q, control| {
-            Ok(arr0(p.markov_rate(q, order, control)?).into_dyn())
-        })
+        self.measure(py, |p, q, control| Ok(arr0(p.markov_rate(q, order, control)?).into_dyn()))
     }
 }
 
@@ -155,9 +132,8 @@ fn tabulate<'py>(
     orders: &[f64],
     value: impl Fn(usize, f64) -> Result<f64> + Sync,
 ) -> Values<'py> {
-    let values = watched(py, None, None, |control| {
-        divergence::tabulate(rows, orders, control, &value)
-    });
+    let values =
+        watched(py, None, None, |control| divergence::tabulate(rows, orders, control, &value));
     Ok(values??.into_pyarray(py))
 }
 
@@ -175,12 +151,10 @@ fn closed_form<'py>(
     let (p, q) = (p.as_slice()?, q.as_slice()?);
     tabulate(orders.py(), rows, orders.as_slice()?, |row, order| {
         let member = row * width..(row + 1) * width;
-        family
-            .divergence(&p[member.clone()], &q[member], order)
-            .map_err(|error| match rows {
-                1 => error,
-                _ => Error::Invalid(format!("{error} (in distribution {row} of {rows})")),
-            })
+        family.divergence(&p[member.clone()], &q[member], order).map_err(|error| match rows {
+            1 => error,
+            _ => Error::Invalid(format!("{error} (in distribution {row} of {rows})")),
+        })
     })
 }
 
@@ -191,14 +165,9 @@ fn normal_from_standard<'py>(
     orders: PyReadonlyArray1<'py, f64>,
 ) -> Values<'py> {
     let axes = axes.as_array();
-    tabulate(
-        orders.py(),
-        axes.nrows(),
-        orders.as_slice()?,
-        |row, order| {
-            Family::normal_from_standard(axes[[row, 0]], axes[[row, 1]], axes[[row, 2]], order)
-        },
-    )
+    tabulate(orders.py(), axes.nrows(), orders.as_slice()?, |row, order| {
+        Family::normal_from_standard(axes[[row, 0]], axes[[row, 1]], axes[[row, 2]], order)
+    })
 }
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {

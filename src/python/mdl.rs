@@ -8,9 +8,7 @@ use crate::mdl;
 
 #[pyfunction]
 fn multinomial_complexity(py: Python<'_>, n: u64, k: u64) -> PyResult<f64> {
-    Ok(watched(py, None, None, |control| {
-        mdl::multinomial_complexity(n, k, control)
-    })??)
+    Ok(watched(py, None, None, |control| mdl::multinomial_complexity(n, k, control))??)
 }
 
 #[pyfunction]

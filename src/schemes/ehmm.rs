@@ -217,7 +217,10 @@ pub fn check_size(name: &str, states: usize, entries: usize) -> Result<()> {
     ensure!(TooLarge: states <= MAX_STATES, "{name} has {states} states, past the limit of {MAX_STATES}");
     ensure!(TooLarge: entries <= MAX_TRANSITIONS,
         "{name} has {entries} non-zero entries, past the limit of {MAX_TRANSITIONS}");
-    Ok(())
+    // Each form of a matrix takes up to 24 bytes for an entry, and its construction as much again.
+    crate::memory::require(100 * (states + entries), || {
+        format!("{name}, with {entries} non-zero entries,")
+    })
 }
 
 fn check_rows(name: &str, matrix: &Sparse, states: usize) -> Result<()> {

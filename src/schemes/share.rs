@@ -51,7 +51,8 @@ impl Definition for FixedShare {
 #[derive(Debug)]
 pub struct Share {
     prior: Constants,
-    pub least: Constants,
+    least: Constants,
+    is_uniform: bool,
 }
 
 impl Share {
@@ -59,6 +60,7 @@ impl Share {
         Self {
             prior: prior::padded(prior, prior.len(), Extended::ZERO),
             least: prior::least(prior),
+            is_uniform: prior.iter().all(|weight| *weight == prior[0]),
         }
     }
 }
@@ -69,8 +71,16 @@ impl Recursion for Share {
     #[inline(always)]
     fn advance<W: Weight, L: Layout>(&self, cells: &mut [W], step: &mut Step<W, L>) -> W {
         let pool = step.switching(0, step.total(0));
-        blend(cells, step.stay, pool, step.shared(&self.prior, cells.len()));
-        pool * step.constant(&self.least)
+        let least = pool * step.constant(&self.least);
+        if L::RATES && !W::WIDE && self.is_uniform {
+            // Every expert then gains the same, which saves a third of the multiplications.
+            for weight in cells {
+                *weight = step.stay.mul_add(*weight, least);
+            }
+        } else {
+            blend(cells, step.stay, pool, step.shared(&self.prior, cells.len()));
+        }
+        least
     }
 
     #[inline(always)]

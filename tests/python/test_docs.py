@@ -2,6 +2,7 @@
 
 import doctest
 import re
+import runpy
 from pathlib import Path
 
 import pytest
@@ -28,3 +29,14 @@ def test_examples_run(page, tmp_path, monkeypatch):
             runner.run(session, clear_globs=False)
             names = session.globs
     assert runner.failures == 0
+
+
+def test_the_api_reference_is_up_to_date():
+    builder = runpy.run_path(str(ROOT / "docs/build_api.py"))
+    assert builder["PAGE"].read_text("utf-8") == builder["page"](), "run `make docs`"
+
+
+def test_links_between_pages_lead_somewhere():
+    for page in [ROOT / "README.md", *(ROOT / "docs").rglob("*.md")]:
+        for target in re.findall(r"\]\((?!http|#)([\w./-]+\.\w+)[#)]", page.read_text("utf-8")):
+            assert (page.parent / target).exists(), f"{page.name} links to {target}"

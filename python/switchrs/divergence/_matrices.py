@@ -57,7 +57,10 @@ class MultivariateNormal(Parametric):
     def _divergence(self, q: Self, orders: Floats) -> Floats:
         if len(self._mean) != len(q._mean):
             raise ValueError(f"p has {len(self._mean)} dimensions, but q has {len(q._mean)}")
-        axes = self._on_axes_of(q)
+        with np.errstate(over="ignore", invalid="ignore"):
+            axes = self._on_axes_of(q)
+        if not np.isfinite(axes).all():
+            raise ValueError("p's mean or covariance is too large for a float, in q's units")
         values = core.normal_from_standard(axes, orders)
         if np.isinf(orders).any():
             limits = core.normal_from_standard(_without_noise(axes), orders)

@@ -102,7 +102,8 @@ def mixture_code(loglik: object, code_lengths: object = None) -> Code:
     lengths, best = as_code_lengths(code_lengths, len(totals)), float(totals.max())
     if best == -np.inf:
         raise ValueError("the data are impossible under every member")
-    regret = 0.0 - float(np.logaddexp.reduce(totals - best - lengths))
+    with np.errstate(over="ignore"):  # A member that far behind has no weight.
+        regret = 0.0 - float(np.logaddexp.reduce(totals - best - lengths))
     return Code("Bayesian", regret - best, regret)
 
 

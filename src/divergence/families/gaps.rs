@@ -26,11 +26,7 @@ impl Ends {
 
     /// A power of two near the geometric mean.
     pub fn unit(a: f64, b: f64) -> f64 {
-        (a.sqrt() * b.sqrt())
-            .max(f64::MIN_POSITIVE)
-            .split_exponent()
-            .1
-            .pow2()
+        (a.sqrt() * b.sqrt()).max(f64::MIN_POSITIVE).split_exponent().1.pow2()
     }
 
     /// `α·p + (1 − α)·q`.
@@ -67,28 +63,19 @@ impl Ends {
     }
 
     fn reversed(self) -> Self {
-        Self {
-            p: self.q,
-            q: self.p,
-            gap: -self.gap,
-        }
+        Self { p: self.q, q: self.p, gap: -self.gap }
     }
 
     fn shifted(self, shift: f64) -> Self {
-        Self {
-            p: self.p + shift,
-            q: self.q + shift,
-            ..self
-        }
+        Self { p: self.p + shift, q: self.q + shift, ..self }
     }
 
     /// How far `ln Γ(x) − x ln x` at q lies above its tangent at p.
     pub fn stirling_gap(self) -> f64 {
         let steps = (STIRLING_FROM - self.p.min(self.q)).ceil().max(0.0);
         let large = self.shifted(steps);
-        let lifted: f64 = (0..steps as usize)
-            .map(|step| self.shifted(step as f64).reversed().log_gap())
-            .sum();
+        let lifted: f64 =
+            (0..steps as usize).map(|step| self.shifted(step as f64).reversed().log_gap()).sum();
         let linear = match self.p / self.q {
             ..2.0 => large.weighted_log_gap() - self.weighted_log_gap(),
             _ => self.q * self.log_ratio() - large.q * large.log_ratio(),
@@ -102,11 +89,7 @@ impl Ends {
         for degree in 1..2 * STIRLING.len() {
             power /= self.p;
             difference = difference / self.q + degree as f64 * power;
-            sum += if degree % 2 == 1 {
-                STIRLING[degree / 2] * difference
-            } else {
-                0.0
-            };
+            sum += if degree % 2 == 1 { STIRLING[degree / 2] * difference } else { 0.0 };
         }
         sum * (self.gap / self.p) * (self.gap / self.q)
     }
@@ -114,11 +97,7 @@ impl Ends {
 
 /// `e^x − 1 − x`.
 pub fn exp_gap(x: f64) -> f64 {
-    if x.abs() <= 0.5 {
-        exp_remainder(x)
-    } else {
-        x.exp_m1() - x
-    }
+    if x.abs() <= 0.5 { exp_remainder(x) } else { x.exp_m1() - x }
 }
 
 /// `a·b − c·d`, to full relative accuracy.

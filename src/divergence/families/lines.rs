@@ -15,11 +15,7 @@ pub trait Line {
     fn is_bounded(&self) -> bool;
 
     fn divergence(&self, order: f64) -> f64 {
-        let order = if self.is_bounded() {
-            order.min(NEARLY_INFINITE)
-        } else {
-            order
-        };
+        let order = if self.is_bounded() { order.min(NEARLY_INFINITE) } else { order };
         let between = |from, to| self.kullback_leibler(from, to);
         match order {
             1.0 => between(1.0, 0.0),
@@ -33,11 +29,7 @@ pub trait Line {
 impl Ends {
     /// The parameter at two places on the line.
     fn between(self, from: f64, to: f64) -> Self {
-        Self {
-            p: self.at(from),
-            q: self.at(to),
-            gap: (from - to) * self.gap,
-        }
+        Self { p: self.at(from), q: self.at(to), gap: (from - to) * self.gap }
     }
 }
 
@@ -50,47 +42,25 @@ pub struct Gamma {
 
 impl Gamma {
     pub fn new(shapes: Ends, rates: Ends) -> Self {
-        let cross = determinant(
-            shapes.p,
-            Pair::exactly(rates.q),
-            shapes.q,
-            Pair::exactly(rates.p),
-        );
-        Self {
-            shapes,
-            rates,
-            cross,
-        }
+        let cross = determinant(shapes.p, Pair::exactly(rates.q), shapes.q, Pair::exactly(rates.p));
+        Self { shapes, rates, cross }
     }
 
     pub fn of_shape(shape: f64, rates: Ends) -> Self {
-        Self {
-            shapes: Ends::new(shape, shape),
-            rates,
-            cross: -shape * rates.gap,
-        }
+        Self { shapes: Ends::new(shape, shape), rates, cross: -shape * rates.gap }
     }
 }
 
 /// `shapes.q` times the log gap of the ratio of the means `shapes/totals`.
 fn mean_gap(shapes: Ends, totals: Ends, cross: f64) -> f64 {
     let p = shapes.p * (totals.q / totals.p);
-    Ends {
-        p,
-        q: shapes.q,
-        gap: cross / totals.p,
-    }
-    .weighted_log_gap()
+    Ends { p, q: shapes.q, gap: cross / totals.p }.weighted_log_gap()
 }
 
 impl Line for Gamma {
     fn kullback_leibler(&self, from: f64, to: f64) -> f64 {
         let (shapes, rates) = (self.shapes.between(from, to), self.rates.between(from, to));
-        let of_shapes = if shapes.gap == 0.0 {
-            0.0
-        } else {
-            shapes.stirling_gap()
-        };
+        let of_shapes = if shapes.gap == 0.0 { 0.0 } else { shapes.stirling_gap() };
         of_shapes + mean_gap(shapes, rates, (from - to) * self.cross)
     }
 
@@ -112,20 +82,13 @@ pub struct Dirichlet {
 
 impl Dirichlet {
     pub fn new(p: &[f64], q: &[f64]) -> Self {
-        let total = |values: &[f64]| {
-            values
-                .iter()
-                .fold(Pair::default(), |sum, &value| sum.plus(value))
-        };
+        let total =
+            |values: &[f64]| values.iter().fold(Pair::default(), |sum, &value| sum.plus(value));
         let (own, other) = (total(p), total(q));
         let part = |(&p, &q)| (Ends::new(p, q), determinant(p, other, q, own));
         Self {
             parts: p.iter().zip(q).map(part).collect(),
-            totals: Ends {
-                p: own.high,
-                q: other.high,
-                gap: (own - other).high,
-            },
+            totals: Ends { p: own.high, q: other.high, gap: (own - other).high },
         }
     }
 }
@@ -135,16 +98,9 @@ impl Line for Dirichlet {
         let totals = self.totals.between(from, to);
         let of_part = |&(part, cross): &(Ends, f64)| {
             let part = part.between(from, to);
-            (
-                part.stirling_gap(),
-                mean_gap(part, totals, (from - to) * cross),
-            )
+            (part.stirling_gap(), mean_gap(part, totals, (from - to) * cross))
         };
-        let sums = self
-            .parts
-            .iter()
-            .map(of_part)
-            .fold((0.0, 0.0), |a, b| (a.0 + b.0, a.1 + b.1));
+        let sums = self.parts.iter().map(of_part).fold((0.0, 0.0), |a, b| (a.0 + b.0, a.1 + b.1));
         (sums.0 - totals.stirling_gap()) + sums.1
     }
 

@@ -6,11 +6,8 @@ use crate::numeric::near_one::growth;
 
 pub fn normal(p: &[f64], q: &[f64], order: f64) -> f64 {
     let rates = Ends::rates(p[1], q[1]);
-    let precisions = Ends {
-        p: rates.p * rates.p,
-        q: rates.q * rates.q,
-        gap: rates.gap * (rates.p + rates.q),
-    };
+    let precisions =
+        Ends { p: rates.p * rates.p, q: rates.q * rates.q, gap: rates.gap * (rates.p + rates.q) };
     scaled_normal((p[0] - q[0]) / Ends::unit(p[1], q[1]), precisions, order)
 }
 
@@ -39,27 +36,11 @@ pub fn laplace(p: &[f64], q: &[f64], order: f64) -> f64 {
     let order = order.min(NEARLY_INFINITE);
     let (own, other) = (order * (distance / p[1]), (1.0 - order) * (distance / q[1]));
     let (least, gap) = (own.min(other), (own - other).abs());
-    let lead = if own < other {
-        own / (1.0 - order)
-    } else {
-        distance / q[1]
-    };
+    let lead = if own < other { own / (1.0 - order) } else { distance / q[1] };
     let mean = growth(-gap, 1.0);
-    let shortfall = if gap < 1.0 {
-        per_unit(exp_gap(-gap), gap)
-    } else {
-        1.0 - mean
-    };
+    let shortfall = if gap < 1.0 { per_unit(exp_gap(-gap), gap) } else { 1.0 - mean };
     let excess = least * mean;
-    let curvature = per_unit(
-        Ends {
-            p: 1.0 + excess,
-            q: 1.0,
-            gap: excess,
-        }
-        .log_gap(),
-        excess,
-    );
+    let curvature = per_unit(Ends { p: 1.0 + excess, q: 1.0, gap: excess }.log_gap(), excess);
     of_scales + lead * (shortfall + mean * curvature)
 }
 

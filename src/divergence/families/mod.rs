@@ -80,16 +80,9 @@ impl Family {
     /// and, more accurately than a subtraction would give it, the variance less 1.
     pub fn normal_from_standard(mean: f64, variance: f64, excess: f64, order: f64) -> Result<f64> {
         check_orders(&[order])?;
-        let precisions = Ends {
-            p: 1.0,
-            q: variance,
-            gap: -excess,
-        };
-        let value = if order == 0.0 {
-            0.0
-        } else {
-            location::scaled_normal(mean, precisions, order)
-        };
+        let precisions = Ends { p: 1.0, q: variance, gap: -excess };
+        let value =
+            if order == 0.0 { 0.0 } else { location::scaled_normal(mean, precisions, order) };
         ensure!(
             value >= 0.0 && (1e-200..=1e200).contains(&variance),
             "a mean of {mean:?} and a variance of {variance:?} are too far from the standard normal's"
