@@ -113,20 +113,19 @@ impl<R: Recursion, L: Layout> Shape<R, L> {
         let mut sums = [cells[0]; 2];
         for band in 0..R::BANDS {
             let cells = &mut cells[band * self.width..][..self.width];
-            cells[0] = cells[0] * likelihood(0);
-            let (mut sum, mut index) = (cells[0], 1);
             // Adding four cells among themselves first shortens the chain of additions.
-            while !W::WIDE && index + 3 < self.width {
-                for index in index..index + 4 {
-                    cells[index] = cells[index] * likelihood(index);
-                }
-                sum = sum
-                    + ((cells[index] + cells[index + 1]) + (cells[index + 2] + cells[index + 3]));
-                index += 4;
+            let (whole, mut sum) = (if W::WIDE { 0 } else { self.width / 4 * 4 }, cells[0]);
+            for (index, four) in cells[..whole].as_chunks_mut::<4>().0.iter_mut().enumerate() {
+                let (d, c) =
+                    (four[3] * likelihood(4 * index + 3), four[2] * likelihood(4 * index + 2));
+                let (b, a) = (four[1] * likelihood(4 * index + 1), four[0] * likelihood(4 * index));
+                *four = [a, b, c, d];
+                let part = (a + b) + (c + d);
+                sum = if index == 0 { part } else { sum + part };
             }
-            for index in index..self.width {
+            for index in whole..self.width {
                 cells[index] = cells[index] * likelihood(index);
-                sum = sum + cells[index];
+                sum = if index == 0 { cells[0] } else { sum + cells[index] };
             }
             sums[band] = sum;
         }

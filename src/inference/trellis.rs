@@ -5,7 +5,7 @@
 use super::model::Model;
 use crate::numeric::{
     Best, Extended, Isa, LANES, Lanes, Matrix, Planes, Sparse, Weight, Wide, X8, compiled,
-    dispatch, ln,
+    dispatch, ln, prefetch,
 };
 use crate::schemes::layout::{Layout, with_layout};
 use crate::schemes::recursion::Reset;
@@ -14,6 +14,8 @@ use crate::schemes::recursion::Reset;
 const KEPT_LOGS: usize = 1 << 24;
 /// Beyond a score of this size, rounding would start to decide between paths.
 pub const REGULAR_SCORE: f64 = 65_536.0;
+/// The scores or pointers that are made at a time, which stay in the first-level cache.
+pub const CHUNK_VALUES: usize = 1024;
 const RECENTRE_EVERY: usize = 8;
 
 /// The best score of a path into each whole state, before a round's likelihoods.
@@ -269,6 +271,7 @@ fn chain_in_registers<V: Lanes>(
     for (row, (logs, pointers)) in
         logs.chunks_exact(V::COUNT).zip(pointers.chunks_exact_mut(V::COUNT)).enumerate()
     {
+        prefetch(logs, CHUNK_VALUES);
         let given = score + V::load(isa, logs);
         let (top, best) = (given.max_lanes(), Matrix::best_in_vector(moves, given));
         regular &= top.lane(0).abs() <= REGULAR_SCORE;

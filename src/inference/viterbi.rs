@@ -9,14 +9,11 @@ use super::model::Model;
 use super::pointers::Pointers;
 use super::state::State;
 use super::table::{Buffer, Rows, Table};
-use super::trellis::{Front, Trellis};
+use super::trellis::{CHUNK_VALUES, Front, REGULAR_SCORE, Trellis};
 use crate::numeric::{Best, Extended, LANES};
 use crate::rates::Regrouping;
 use crate::schemes::Scheme;
 use crate::{Control, Result};
-
-/// The scores or pointers that are made at a time, which stay in the first-level cache.
-const CHUNK_VALUES: usize = 1024;
 
 /// The likeliest path through whole states: rate, band and hidden state. Ties go to the lowest.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -205,7 +202,7 @@ impl Decoder<'_, '_> {
             self.reader.state_logs(model, self.table.read(round..round + 1, &mut self.buffer));
         let scores = front.scores.iter().zip(logs.iter().cycle());
         let best = best_of(scores.map(|(score, log)| score + log).enumerate());
-        (self.table.is_centred() || (valid && best.score.abs() <= super::trellis::REGULAR_SCORE))
+        (self.table.is_centred() || (valid && best.score.abs() <= REGULAR_SCORE))
             .then_some(best.index as usize)
     }
 
