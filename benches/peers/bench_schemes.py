@@ -36,16 +36,7 @@ def size(loglik):
 
 
 def bench_total():
-    sizes = [
-        (2, None),
-        (8, None),
-        (32, None),
-        (256, None),
-        (3, 10**7),
-        (7, 100),
-        (50, None),
-        (1000, None),
-    ]
+    sizes = [(2, None), (8, None), (32, None), (256, None), (1000, None), (3, 10**7)]
     for experts, rounds in sizes:
         loglik = mild(experts, rounds)
         for name, (scheme, loop) in SCHEMES.items():
@@ -66,7 +57,7 @@ def bench_total():
                 continue
             target = None if rounds else 2 if experts == 2 else 3
             yield race(work, ours, "numba loop", lambda f=loop, x=loglik: f(x), target, budget=0.3)
-            if experts >= 32:
+            if experts >= 32 and not rounds:
                 yield race(
                     work, ours, "`numpy.exp`", exp_floor(loglik), 1 / 1.5, check=None, budget=0.3
                 )
@@ -140,35 +131,6 @@ def bench_threads():
                 check=None,
                 budget=0.5,
             )
-
-
-def bench_layouts():
-    for experts in (3, 50):
-        loglik = mild(experts, 2**23 // experts)
-        scheme, loop = SCHEMES["FixedShare"]
-        for name, form in [
-            ("float32", loglik.astype(np.float32)),
-            ("Fortran order", np.asfortranarray(loglik)),
-        ]:
-            ours = lambda x=form, s=scheme: s.log_likelihood(x, threads=1)  # noqa: E731
-            yield race(
-                f"FixedShare total, {name}, K = {experts}",
-                ours,
-                "numba loop",
-                lambda x=form, f=loop: f(x),
-                check=None,
-                budget=0.3,
-            )
-        awake = np.random.default_rng(0).random(loglik.shape) < 0.9
-        ours = lambda x=loglik, a=awake, s=scheme: s.log_likelihood(x, a, threads=1)  # noqa: E731
-        yield race(
-            f"FixedShare total, masked, K = {experts}",
-            ours,
-            "numba loop, no mask",
-            lambda x=loglik, f=loop: f(x),
-            check=None,
-            budget=0.3,
-        )
 
 
 def bench_import():

@@ -107,7 +107,7 @@ def as_ehmm(value: object, name: str) -> EHMM:
 
 def _as_matrix(matrix: Any, name: str) -> Any:
     is_sparse = hasattr(matrix, "tocsr")
-    rows = matrix if is_sparse else as_floats(matrix, name)
+    rows: Any = matrix if is_sparse else as_floats(matrix, name)
     if len(rows.shape) != 2:
         raise ValueError(f"{name} must have two dimensions, but its shape is {rows.shape}")
     if not is_sparse:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from typing import ClassVar
 
 from numpy.typing import ArrayLike
@@ -18,11 +17,11 @@ from .ehmm import EHMM, as_ehmm
 class _Restarting(Scheme):
     ehmm: EHMM
     rate: float | Rate | None
-    _build: ClassVar[Callable[[core.Scheme, core.Rate], core.Scheme]]
+    _build: ClassVar[staticmethod[[core.Scheme, core.Rate], core.Scheme]]
 
     def __init__(self, ehmm: EHMM, rate: float | Rate | None = None) -> None:
         rate, core_rate = _as_rate(rate)
-        scheme = type(self)._build(as_ehmm(ehmm, "ehmm")._scheme, core_rate)
+        scheme = self._build(as_ehmm(ehmm, "ehmm")._scheme, core_rate)
         self._define({"ehmm": ehmm, "rate": rate}, _scheme=scheme, **traits(rate))
 
     def _has_hidden_states(self) -> bool:
@@ -35,7 +34,7 @@ class Freezing(_Restarting):
     ``rate`` is the probability of a switch after each round, and is learned by default.
     """
 
-    _build = core.Scheme.freezing
+    _build = staticmethod(core.Scheme.freezing)
 
 
 class Sleeping(_Restarting):
@@ -44,7 +43,7 @@ class Sleeping(_Restarting):
     ``rate`` is the probability of a switch after each round, and is learned by default.
     """
 
-    _build = core.Scheme.sleeping
+    _build = staticmethod(core.Scheme.sleeping)
 
 
 class PastPosteriors(Scheme):
