@@ -1,6 +1,7 @@
 //! Which of several predictors to trust now.
 
 mod checkpoint;
+pub mod combine;
 mod control;
 pub mod divergence;
 mod error;

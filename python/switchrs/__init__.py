@@ -37,4 +37,14 @@ __all__ = [
     "rates",
     "renyi_divergence",
     "renyi_entropy",
+from . import rules
+from ._core import __version__
+from .combining import Combination, Combiner, combine
+
+__all__ = [
+    "Combination",
+    "Combiner",
+    "__version__",
+    "combine",
+    "rules",
 ]

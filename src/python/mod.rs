@@ -2,6 +2,7 @@
 
 mod batch;
 mod divergence;
+mod combine;
 mod errors;
 mod mdl;
 pub(crate) mod schemes;
@@ -18,6 +19,7 @@ fn _core(core: &Bound<'_, PyModule>) -> PyResult<()> {
     add_area(core, "divergence", divergence::register)?;
     add_area(core, "mdl", mdl::register)?;
     add_area(core, "schemes", schemes::register)?;
+    add_area(core, "combine", combine::register)?;
     add_area(core, "simd", simd::register)?;
     Ok(())
 }
