@@ -16,7 +16,10 @@ DESIGN_SERIES = [
     ("sunspots", "SUNACTIVITY", 11),
     ("elec_equip", "STS.M.I7.W.TOVT.NS0016.4.000", 12),
     ("interest_inflation", "Dp", 4),
-    *[("macrodata", name, 4) for name in ("realgdp", "realinv", "cpi", "tbilrate", "unemp", "infl")],
+    *[
+        ("macrodata", name, 4)
+        for name in ("realgdp", "realinv", "cpi", "tbilrate", "unemp", "infl")
+    ],
 ]
 HELD_OUT_SERIES = [
     ("interest_inflation", "R", 4),

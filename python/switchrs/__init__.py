@@ -39,11 +39,12 @@ __all__ = [
     "renyi_entropy",
 from . import rules
 from ._core import __version__
-from .combining import Combination, Combiner, combine
+from .combining import Combination, Combiner, Combiners, combine
 
 __all__ = [
     "Combination",
     "Combiner",
+    "Combiners",
     "__version__",
     "combine",
     "rules",

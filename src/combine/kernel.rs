@@ -1,0 +1,141 @@
+//! The one loop over rounds that every vectorised rule runs in, live and in batch.
+
+use super::Score;
+use super::auto::Issued;
+use super::blocks::{Cells, Width};
+use crate::numeric::{LANES, Lanes};
+
+/// Where the results of consecutive rounds go.
+#[derive(Debug)]
+pub struct Outputs<'a> {
+    /// One for each round and quantile or class.
+    pub predictions: &'a mut [f64],
+    /// What was added to the weighted forecasts, for each round and set of weights. They must
+    /// start as zeros, and rules without an offset leave them so.
+    pub offsets: &'a mut [f64],
+    /// One for each round, set of weights and expert.
+    pub weights: &'a mut [f64],
+}
+
+/// Consecutive rounds of one stream of forecasts.
+pub(super) struct Rounds<'a> {
+    pub score: Score,
+    pub experts: usize,
+    /// Round after round. More may follow, which makes the last round quicker to read.
+    pub forecasts: &'a [f64],
+    /// One for each round. A round whose outcome is NaN is only predicted.
+    pub outcomes: &'a [f64],
+    /// What was predicted at the time, when a single earlier round is replayed.
+    pub issued: Option<&'a Issued>,
+    pub outputs: Option<Outputs<'a>>,
+}
+
+impl<'a> Rounds<'a> {
+    #[inline]
+    pub fn of(score: Score, experts: usize, forecasts: &'a [f64], outcomes: &'a [f64]) -> Self {
+        Self {
+            score,
+            experts,
+            forecasts,
+            outcomes,
+            issued: None,
+            outputs: None,
+        }
+    }
+}
+
+/// A round's forecasts and weights, padded to whole vectors.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Scratch {
+    row: Vec<Cells>,
+    weights: Vec<Cells>,
+}
+
+/// A rule's two steps. Absent forecasts are NaN.
+pub(super) trait Kernel {
+    /// Sets weights that sum to 1 and returns the prediction, or sets zeros and returns NaN.
+    /// It may mark more experts as absent, but it changes nothing that was learned.
+    fn predict<V: Lanes, const S: bool>(
+        &mut self,
+        width: Width<V, S>,
+        score: Score,
+        row: &mut [Cells],
+        weights: &mut [Cells],
+        issued: Option<&Issued>,
+    ) -> V;
+
+    /// Learns the outcome of the round that was just predicted.
+    fn learn<V: Lanes, const S: bool>(
+        &mut self,
+        width: Width<V, S>,
+        score: Score,
+        row: &[Cells],
+        prediction: V,
+        y: f64,
+        issued: Option<&Issued>,
+    );
+
+    /// What the last prediction added to the weighted forecasts.
+    #[inline(always)]
+    fn offset(&self) -> Option<f64> {
+        None
+    }
+}
+
+#[inline(always)]
+pub(super) fn run<V: Lanes, const SINGLE: bool>(
+    width: Width<V, SINGLE>,
+    kernel: &mut impl Kernel,
+    mut rounds: Rounds,
+    scratch: &mut Scratch,
+) {
+    let Rounds {
+        score,
+        experts,
+        issued,
+        ..
+    } = rounds;
+    let mut single = [[Cells::default()]; 2];
+    let [row, weights] = match &mut single {
+        [row, weights] if SINGLE => [&mut row[..], &mut weights[..]],
+        _ => scratch.sized(experts),
+    };
+    for (round, &y) in rounds.outcomes.iter().enumerate() {
+        let start = round * experts;
+        for (block, cells) in row.iter_mut().enumerate() {
+            let (values, left) = (
+                &rounds.forecasts[start + block * LANES..],
+                experts - block * LANES,
+            );
+            cells.set(V::load_first(width.0, values, left, f64::NAN));
+        }
+        let prediction = kernel.predict(width, score, row, weights, issued);
+        if let Some(outputs) = &mut rounds.outputs {
+            outputs.predictions[round] = prediction.lane(0);
+            if let Some(offset) = kernel.offset() {
+                outputs.offsets[round] = offset;
+            }
+            // Padding spills into the next round's weights, which are written later.
+            for (block, cells) in weights.iter().enumerate() {
+                width
+                    .load(cells)
+                    .store_up_to(&mut outputs.weights[start + block * LANES..]);
+            }
+        }
+        if !y.is_nan() && !prediction.lane(0).is_nan() {
+            kernel.learn(width, score, row, prediction, y, issued);
+        }
+    }
+}
+
+impl Scratch {
+    #[inline]
+    fn sized(&mut self, experts: usize) -> [&mut [Cells]; 2] {
+        let blocks = experts.div_ceil(LANES);
+        if self.row.len() != blocks {
+            self.row.resize(blocks, Cells::default());
+            self.weights.resize(blocks, Cells::default());
+        }
+        [&mut self.row[..blocks], &mut self.weights[..blocks]]
+    }
+}

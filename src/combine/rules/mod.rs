@@ -1,0 +1,139 @@
+//! Rules: ways to learn the weights.
+
+mod boa;
+pub(super) mod mlpol;
+pub(super) mod regret;
+
+use serde::{Deserialize, Serialize};
+
+use super::auto::{Auto, Issued};
+use super::blocks::Width;
+use super::kernel::{self, Kernel, Rounds, Scratch};
+use super::{Loss, Outputs, Score};
+use crate::Result;
+use crate::numeric::{LANES, X4, X8, dispatch};
+use boa::Boa;
+use mlpol::Mlpol;
+
+/// How the weights are learned.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Rule {
+    /// Switches between five ways to combine, and corrects their shared bias. Nothing to tune.
+    Auto {
+        /// Keeps all weights at or above 0, and adds no offset.
+        convex: bool,
+    },
+    /// The polynomially weighted average with a rate for each expert, as in opera.
+    Mlpol {
+        /// Competes with the best convex mix, and not only with the best expert.
+        gradient: bool,
+    },
+    /// Bernstein online aggregation, as in opera.
+    Boa {
+        /// Competes with the best convex mix, and not only with the best expert.
+        gradient: bool,
+    },
+}
+
+impl Default for Rule {
+    fn default() -> Self {
+        Self::Auto { convex: false }
+    }
+}
+
+impl Rule {
+    pub(super) fn check(&self, _loss: &Loss) -> Result<()> {
+        Ok(())
+    }
+
+    /// The range that outcomes and forecasts must keep to, if the rule has one.
+    pub(super) fn bounds(&self) -> Option<[f64; 2]> {
+        None
+    }
+
+    pub(super) fn start(&self, experts: usize) -> Result<Learner> {
+        Ok(match *self {
+            Self::Auto { convex } => Learner::Auto(Box::new(Auto::new(experts, convex))),
+            Self::Mlpol { gradient } => Learner::Mlpol(Mlpol::new(experts, gradient)),
+            Self::Boa { gradient } => Learner::Boa(Boa::new(experts, gradient)),
+        })
+    }
+}
+
+/// What a rule has learned about one stream of forecasts.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(super) enum Learner {
+    Auto(Box<Auto>),
+    Mlpol(Mlpol),
+    Boa(Boa),
+}
+
+impl Learner {
+    pub fn run(&mut self, rounds: Rounds, scratch: &mut Scratch) -> Result<()> {
+        match self {
+            Self::Auto(auto) => run_wide(&mut **auto, rounds, scratch),
+            Self::Mlpol(mlpol) => run(mlpol, rounds, scratch),
+            Self::Boa(boa) => run(boa, rounds, scratch),
+        }
+        Ok(())
+    }
+
+    /// What must be kept of the last prediction until its outcome arrives.
+    pub fn issued(&self) -> Option<&Issued> {
+        match self {
+            Self::Auto(auto) => Some(auto.issued()),
+            _ => None,
+        }
+    }
+
+    /// The weights of a round in which all experts are present, whatever they forecast.
+    pub fn weights(&self, score: Score, weights: &mut [f64]) -> Result<()> {
+        let (mut learner, forecasts) = (self.clone(), vec![0.0; weights.len()]);
+        if let Self::Auto(auto) = &mut learner {
+            auto.leave_out_median(score);
+        }
+        let rounds = Rounds::of(score, weights.len(), &forecasts, &[f64::NAN]);
+        let outputs = Some(Outputs {
+            predictions: &mut [0.0],
+            offsets: &mut [0.0],
+            weights,
+        });
+        learner.run(Rounds { outputs, ..rounds }, &mut Scratch::default())
+    }
+
+    /// Expert k goes on from `sources[k]`, or is new.
+    pub fn rearranged(&self, sources: &[Option<usize>]) -> Result<Self> {
+        Ok(match self {
+            Self::Auto(auto) => Self::Auto(Box::new(auto.rearranged(sources))),
+            Self::Mlpol(mlpol) => Self::Mlpol(mlpol.rearranged(sources)),
+            Self::Boa(boa) => Self::Boa(boa.rearranged(sources)),
+        })
+    }
+
+    /// Whether `rule` can have learned this about so many experts.
+    pub fn is_possible(&self, rule: &Rule, experts: usize) -> bool {
+        match (self, rule) {
+            (Self::Auto(auto), Rule::Auto { .. }) => auto.is_possible(experts),
+            (Self::Mlpol(mlpol), Rule::Mlpol { .. }) => mlpol.is_possible(experts),
+            (Self::Boa(boa), Rule::Boa { .. }) => boa.is_possible(experts),
+            _ => false,
+        }
+    }
+}
+
+/// Runs a rule with the narrowest vectors that hold its experts.
+fn run(rule: &mut impl Kernel, rounds: Rounds, scratch: &mut Scratch) {
+    match rounds.experts {
+        ..=4 => dispatch!(isa => kernel::run(Width::<X4<_>, true>(isa), rule, rounds, scratch)),
+        _ => run_wide(rule, rounds, scratch),
+    }
+}
+
+fn run_wide(rule: &mut impl Kernel, rounds: Rounds, scratch: &mut Scratch) {
+    match rounds.experts {
+        ..=LANES => dispatch!(isa => kernel::run(Width::<X8<_>, true>(isa), rule, rounds, scratch)),
+        _ => dispatch!(isa => kernel::run(Width::<X8<_>, false>(isa), rule, rounds, scratch)),
+    }
+}

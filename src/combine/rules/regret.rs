@@ -1,0 +1,99 @@
+//! What the rules that learn from regrets have in common.
+
+use crate::combine::Score;
+use crate::combine::blocks::{Cells, Width};
+use crate::numeric::Lanes;
+
+/// How much better each expert did than the prediction: `L(f) − L(x)`, or `L′(f)(f − x)`.
+#[derive(Clone, Copy)]
+pub enum Regret<V> {
+    Loss { score: Score, y: f64, own: V },
+    Gradient { prediction: V, slope: V },
+}
+
+impl<V: Lanes> Regret<V> {
+    #[inline(always)]
+    pub fn new(score: Score, gradient: bool, prediction: V, y: f64) -> Self {
+        if !gradient {
+            return Self::Loss {
+                score,
+                y,
+                own: score.finite_losses(prediction, y),
+            };
+        }
+        let slope = match score {
+            // Staying in vectors keeps the commonest case's dependency chain short.
+            Score::Square => (prediction - y) * 2.0,
+            _ => prediction.constant(score.slope(prediction.lane(0), y)),
+        };
+        Self::Gradient { prediction, slope }
+    }
+
+    /// The regrets of these forecasts, and 0 for absent ones.
+    #[inline(always)]
+    pub fn of(self, forecasts: V) -> V {
+        let regrets = match self {
+            Self::Loss { score, y, own } => own - score.finite_losses(forecasts, y),
+            Self::Gradient { prediction, slope } => slope * (prediction - forecasts),
+        };
+        V::select(forecasts.equal(forecasts), regrets, forecasts.constant(0.0))
+    }
+}
+
+/// A weighted mean of forecasts, summed block by block.
+#[derive(Clone, Copy)]
+pub struct Mean<V> {
+    weight: V,
+    sum: V,
+}
+
+impl<V: Lanes> Mean<V> {
+    #[inline(always)]
+    pub fn new<const S: bool>(width: Width<V, S>) -> Self {
+        // Adding to −0 changes nothing, so with one block the additions are compiled away.
+        Self {
+            weight: width.splat(-0.0),
+            sum: width.splat(-0.0),
+        }
+    }
+
+    /// Adds a block, and returns its weights with zeros for absent experts.
+    #[inline(always)]
+    pub fn add(&mut self, forecasts: V, weights: V) -> V {
+        let (present, zero) = (forecasts.equal(forecasts), forecasts.constant(0.0));
+        let weights = V::select(present, weights, zero);
+        self.weight = self.weight + weights;
+        self.sum = self.sum + weights * V::select(present, forecasts, zero);
+        weights
+    }
+
+    /// The total weight and the mean, in every lane. Without weight the mean is NaN.
+    #[inline(always)]
+    pub fn finish(self) -> (V, V) {
+        let weight = self.weight.sum_lanes();
+        (weight, self.sum.sum_lanes() / weight)
+    }
+}
+
+/// Gives all present experts weight 1. Returns their number and their mean.
+#[inline(always)]
+pub fn uniform<V: Lanes, const S: bool>(
+    width: Width<V, S>,
+    row: &[Cells],
+    weights: &mut [Cells],
+) -> (V, V) {
+    let mut mean = Mean::new(width);
+    for (x, weight) in width.beside(row, weights) {
+        weight.set(mean.add(width.load(x), width.splat(1.0)));
+    }
+    mean.finish()
+}
+
+/// Divides weights by their total, unless there is none.
+#[inline(always)]
+pub fn normalise<V: Lanes, const S: bool>(width: Width<V, S>, weights: &mut [Cells], total: V) {
+    let factor = width.splat(1.0) / total.max(width.splat(f64::MIN_POSITIVE));
+    for weight in weights {
+        weight.set(width.load(weight) * factor);
+    }
+}
