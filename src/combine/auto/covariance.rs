@@ -8,7 +8,7 @@ use crate::numeric::{LANES, Lanes};
 /// With more features than this, only the diagonal is kept, and a round costs O(K).
 const MOST_CORRELATED: usize = 256;
 /// Each coefficient's prior variance, times the number of experts.
-pub const PRIOR: f64 = 4.0;
+const PRIOR: f64 = 4.0;
 
 /// For each block of features, its covariance with every feature in turn, or else its variances.
 #[derive(Clone, Debug, Serialize, Deserialize)]

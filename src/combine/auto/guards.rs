@@ -3,19 +3,24 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::scale::Scale;
-use crate::combine::blocks::{Cells, Width, greatest, least, total};
-use crate::combine::{LARGEST_VALUE, Score};
+use crate::combine::LARGEST_VALUE;
+use crate::combine::blocks::{Cells, Width, finite, greatest, least, total};
 use crate::numeric::Lanes;
 
 /// Guards start after this many outcomes.
 const WARM_UP: u64 = 3;
-/// A forecast this many ranges outside the outcomes' range counts as absent.
-const RANGES: f64 = 100.0;
+/// A forecast this many ranges outside the outcomes' range counts as absent. A range of few
+/// outcomes says little, so `EARLY_RANGES / outcomes` is added.
+const RANGES: f64 = 10.0;
+const EARLY_RANGES: f64 = 300.0;
 /// An outcome is pulled in to this many typical errors from the forecasts.
 const ERRORS: f64 = 6.0;
 /// After this many outcomes that were never negative, a negative forecast is no evidence.
 const SIGN_EVIDENCE: u64 = 10;
+/// Nothing guards the first rounds. So each time that the outcomes double, up to this many, the
+/// start counts as false if some forecast missed by `FALSE_START` times more than any has since.
+const LAST_REVIEW: u64 = 48;
+const FALSE_START: f64 = 50.0;
 
 /// The number of forecasts that count in a round, and their extremes.
 #[derive(Clone, Copy, Debug, Default)]
@@ -25,12 +30,47 @@ pub struct Span {
     pub high: f64,
 }
 
-#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
-pub struct Guards {
-    outcomes: u64,
-    /// The range of outcomes, in which a lone wild one has no part.
+impl Span {
+    /// The largest error of these forecasts.
+    #[inline(always)]
+    pub fn miss(&self, y: f64) -> f64 {
+        Lanes::max(self.high - y, y - self.low)
+    }
+}
+
+/// The range of some outcomes, and the largest error of any forecast of them.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+struct Extent {
     low: f64,
     high: f64,
+    miss: f64,
+}
+
+impl Default for Extent {
+    fn default() -> Self {
+        Self {
+            low: LARGEST_VALUE,
+            high: -LARGEST_VALUE,
+            miss: 0.0,
+        }
+    }
+}
+
+impl Extent {
+    #[inline(always)]
+    fn include(&mut self, y: f64, miss: f64) {
+        (self.low, self.high) = (Lanes::min(self.low, y), Lanes::max(self.high, y));
+        self.miss = Lanes::max(self.miss, miss);
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+pub struct Guards {
+    pub outcomes: u64,
+    /// Of all outcomes, and of those since the last review. A lone wild one has no part in them.
+    all: Extent,
+    recent: Extent,
+    pub all_were_right: bool,
     last_was_wild: bool,
     seen_negative: bool,
     seen_one: bool,
@@ -47,12 +87,12 @@ impl Guards {
         wanted: bool,
     ) -> Span {
         let all = within(width, row, f64::MIN, f64::MAX);
-        let reach = RANGES * (self.high - self.low);
-        let (low, high) = (self.low - reach, self.high + reach);
+        let reach = (RANGES + EARLY_RANGES / self.outcomes as f64) * (self.all.high - self.all.low);
+        let (low, high) = (self.all.low - reach, self.all.high + reach);
         if (all.low >= low && all.high <= high)
             || !wanted
             || self.outcomes < WARM_UP
-            || reach == 0.0
+            || reach <= 0.0
         {
             return all;
         }
@@ -71,45 +111,72 @@ impl Guards {
         near
     }
 
-    /// Notes an outcome, and returns what to learn from in its place.
+    /// Notes an outcome, and returns what to learn from in its place. An `error` of 0 is unknown.
     #[inline(always)]
-    pub fn tame(&mut self, score: Score, y: f64, span: &Span, blend: f64, scale: &Scale) -> f64 {
-        let reach = ERRORS * scale.error();
-        let (low, high) = (span.low.min(blend) - reach, span.high.max(blend) + reach);
-        let guarded = self.outcomes >= WARM_UP && reach > 0.0 && !score.of_probabilities();
-        let wild = (y < low || y > high) && guarded;
-        let z = if wild { y.max(low).min(high) } else { y };
+    pub fn tame(&mut self, y: f64, span: &Span, blend: f64, error: f64) -> f64 {
+        let reach = ERRORS * error;
+        let (low, high) = (
+            Lanes::min(span.low, blend) - reach,
+            Lanes::max(span.high, blend) + reach,
+        );
+        let wild = (y < low || y > high) && self.outcomes >= WARM_UP && reach > 0.0;
+        // Percentage loss divides by what is learned, so that must not be 0.
+        let z = if wild && low.abs().min(high.abs()) > 1.0 / LARGEST_VALUE {
+            y.max(low).min(high)
+        } else {
+            y
+        };
         // Two wild outcomes in a row are a new level.
         let believed = if self.last_was_wild { y } else { z };
-        if self.outcomes == 0 {
-            (self.low, self.high) = (y, y);
-        }
-        (self.low, self.high) = (
-            Lanes::min(self.low, believed),
-            Lanes::max(self.high, believed),
-        );
+        let miss = span.miss(z);
+        self.all.include(believed, miss);
+        self.recent.include(believed, miss);
         self.outcomes += 1;
         self.last_was_wild = wild;
         self.seen_negative |= y < 0.0;
         self.seen_one |= y == 1.0;
         self.seen_non_binary |= y != 0.0 && y != 1.0;
-        // Percentage loss divides by the outcome.
-        if z.abs() < 1.0 / LARGEST_VALUE { y } else { z }
+        z
+    }
+
+    /// Whether the start has just proved false. Its outcomes then leave the range.
+    #[inline(always)]
+    pub fn review(&mut self) -> bool {
+        let outcomes = self.outcomes;
+        if outcomes > LAST_REVIEW
+            || !outcomes.is_multiple_of(WARM_UP)
+            || !(outcomes / WARM_UP).is_power_of_two()
+        {
+            return false;
+        }
+        let recent = std::mem::take(&mut self.recent);
+        // Misses that are mere rounding, as in a run of zeros, say nothing of the usual size.
+        let usual = recent.miss > 1e-14 * (recent.high.abs() + recent.low.abs());
+        let false_start = usual && self.all.miss > FALSE_START * recent.miss;
+        if false_start {
+            self.all = recent;
+        }
+        false_start
     }
 
     /// The range that a prediction should keep to: counts stay at or above 0, and chances below 1.
+    /// Experts that were all right last time, and still agree, are not corrected.
     #[inline(always)]
-    pub fn possible(&self, span: Span) -> [f64; 2] {
+    pub fn possible(&self, span: Span, error: f64) -> [f64; 2] {
         let signless = !self.seen_negative && (span.low >= 0.0 || self.outcomes >= SIGN_EVIDENCE);
         let binary = self.seen_one && !self.seen_non_binary && span.high <= 1.0;
-        [
-            if signless { 0.0 } else { -LARGEST_VALUE },
-            if binary { 1.0 } else { LARGEST_VALUE },
-        ]
+        let floor = if signless { 0.0 } else { -LARGEST_VALUE };
+        if self.all_were_right && span.high - span.low <= 1e-6 * error {
+            return [span.low.max(floor), span.high.max(floor)];
+        }
+        [floor, if binary { 1.0 } else { LARGEST_VALUE }]
     }
 
     pub fn is_possible(&self) -> bool {
-        self.low <= self.high && (self.high - self.low).is_finite() && self.outcomes < 1 << 62
+        [self.all, self.recent]
+            .iter()
+            .all(|extent| finite(&[extent.high - extent.low, extent.miss]))
+            && self.outcomes < 1 << 62
     }
 }
 

@@ -50,7 +50,7 @@ pub struct Issued {
     /// The blend under each offset.
     corrected: [f64; LANES],
     prediction: f64,
-    /// The slow ridge's last residual, and the number of outcomes learned.
+    /// The mean forecast's last error, and the number of outcomes learned.
     residual: f64,
     outcomes: u64,
 }
@@ -66,6 +66,8 @@ impl Issued {
 pub struct Auto {
     convex: bool,
     guards: Guards,
+    /// The number of outcomes at which the last false start was found.
+    restarted: u64,
     scale: Scale,
     mlpol: Mlpol,
     share: Share,
@@ -94,6 +96,7 @@ impl Auto {
         Self {
             convex,
             guards: Guards::default(),
+            restarted: 0,
             scale: Scale::default(),
             mlpol: Mlpol::new(experts, true),
             share: Share::new(experts),
@@ -102,6 +105,16 @@ impl Auto {
             offsets: Offsets::default(),
             last: Last::default(),
         }
+    }
+
+    #[cold]
+    fn restart(&mut self) {
+        let fresh = Self::new(self.ridges.experts, self.convex);
+        *self = Self {
+            guards: self.guards,
+            restarted: self.guards.outcomes,
+            ..fresh
+        };
     }
 
     pub fn issued(&self) -> &Issued {
@@ -168,7 +181,7 @@ impl Auto {
         members[MLPOL] = mlpol.lane(0);
         members[SHARE] = self.share.contribute(width, row, trust.0[SHARE], weights);
         if !convex {
-            let extras = [self.scale.error(), self.last.issued.residual];
+            let extras = [self.scale.error, self.last.issued.residual];
             let (count, trust) = (self.last.span.count, [trust.0[SLOW], trust.0[FAST]]);
             [members[SLOW], members[FAST]] = self
                 .ridges
@@ -209,7 +222,8 @@ impl Kernel for Auto {
             deviation.set(width.load(x) - centre);
         }
         (self.last.span, self.last.centre) = (span, centre);
-        self.last.issued.residual = issued.map_or(self.ridges.residual, |issued| issued.residual);
+        let scored = issued.filter(|issued| issued.outcomes >= self.restarted);
+        self.last.issued.residual = scored.map_or(self.ridges.residual, |issued| issued.residual);
         let (convex, trust) = (self.is_convex(score), self.trust.weights(self.prior(score)));
         let members = self.consult(width, convex, &trust, weights);
         if issued.is_some() {
@@ -222,7 +236,7 @@ impl Kernel for Auto {
         let [low, high] = if convex {
             [span.low, span.high]
         } else {
-            self.guards.possible(span)
+            self.guards.possible(span, self.scale.error)
         };
         let (low, high) = (width.splat(low), width.splat(high));
         let members = (members + centre).max(low).min(high);
@@ -249,7 +263,7 @@ impl Kernel for Auto {
         members.store(&mut last.issued.members);
         corrected.store(&mut last.issued.corrected);
         (last.issued.blend, last.issued.prediction) = (blend.lane(0), prediction.lane(0));
-        last.issued.outcomes = self.scale.outcomes();
+        last.issued.outcomes = self.guards.outcomes;
         prediction
     }
 
@@ -265,22 +279,40 @@ impl Kernel for Auto {
     ) {
         let (convex, prior) = (self.is_convex(score), self.prior(score));
         let Last {
-            span,
+            ref span,
             centre,
-            deviations,
+            ref deviations,
             mlpol,
             ..
-        } = &self.last;
+        } = self.last;
         let issued = issued.unwrap_or(&self.last.issued);
-        let z = self.guards.tame(score, y, span, issued.blend, &self.scale);
-        let ties = self.scale.tie_margin(span, z);
-        let blend = if (issued.blend - z).abs() <= ties {
-            z
-        } else {
-            issued.blend
-        };
+        let lag = self.guards.outcomes.saturating_sub(issued.outcomes);
+        // What was issued before a restart is as false as the start was.
+        let scored = issued.outcomes >= self.restarted;
+        let blend = if scored { issued.blend } else { centre };
+        let z = self.guards.tame(
+            y,
+            span,
+            blend,
+            if score.of_probabilities() {
+                0.0
+            } else {
+                self.scale.error
+            },
+        );
+        if self.guards.review() && !score.of_probabilities() {
+            return self.restart();
+        }
+        // Errors this small are ties, so that rounding never decides the sign of a step.
+        let ties = 1e-14 * (span.low.abs() + span.high.abs() + z.abs());
+        let blend = if (blend - z).abs() <= ties { z } else { blend };
+        // A round that every expert got right, as in a run of zeros, says nothing.
+        self.guards.all_were_right = span.miss(y) <= ties + 1e-6 * self.scale.error;
+        if self.guards.all_were_right {
+            return;
+        }
         let worst = self.share.score(width, score, row, z);
-        let Some(steps) = self.scale.observe(score, blend, z, worst, issued.outcomes) else {
+        let Some(steps) = self.scale.observe(score, blend, z, worst, lag) else {
             return;
         };
         let own = centre + mlpol;
@@ -291,16 +323,21 @@ impl Kernel for Auto {
         };
         self.mlpol.restart_beyond(STALE_REGRET * steps.worst_loss);
         let regrets = Regret::Gradient {
-            prediction: width.splat(*mlpol),
+            prediction: width.splat(mlpol),
             slope: width.splat(slope),
         };
         self.mlpol.charge(width, deviations, regrets);
-        self.share.learn(width, row, span.count, steps.rate);
-        let losses = score.finite_losses(V::load(width.0, &issued.members), z);
-        self.trust.learn(width, prior, losses, MEMBER_RATE, &steps);
+        self.share
+            .learn(width, row, span.count, steps.rate * tp(31));
+        if scored {
+            let losses = score.finite_losses(V::load(width.0, &issued.members), z);
+            self.trust.learn(width, prior, losses, MEMBER_RATE, &steps);
+        }
         if !convex {
             self.ridges
                 .learn(width, deviations, span.count, z - centre, &steps);
+        }
+        if scored && !convex {
             self.offsets.learn(width, issued, ties, &steps);
         }
     }

@@ -32,6 +32,8 @@ const REACH: f64 = 20.0;
 pub struct Offsets {
     values: Cells,
     trust: Switch,
+    /// For a quantile, a last shift that makes the share of outcomes below it approach its level.
+    calibration: f64,
 }
 
 impl Offsets {
@@ -46,7 +48,10 @@ impl Offsets {
     ) -> (V, V) {
         let corrected = (blend + width.load(&self.values)).max(low).min(high);
         let trust = width.load(&self.trust.weights(&PRIOR));
-        (corrected, ((corrected - blend) * trust).sum_lanes())
+        (
+            corrected,
+            ((corrected - blend) * trust).sum_lanes() + self.calibration,
+        )
     }
 
     #[inline(always)]
@@ -87,9 +92,15 @@ impl Offsets {
         let moved = width.load(&KEEP) * values + width.load(&GAIN) * errors;
         let reach = width.splat(REACH * steps.error);
         self.values.set(moved.max(-reach).min(reach));
+        if let Score::Pinball(level) = score {
+            let rate = tp(32) + tp(33) / (steps.outcomes as f64 + tp(34));
+            let step = rate * steps.error / (level * (1.0 - level)).sqrt() / steps.root_horizon;
+            let reach = reach.lane(0);
+            self.calibration = (self.calibration - step * slope).clamp(-reach, reach);
+        }
     }
 
     pub fn is_possible(&self) -> bool {
-        finite(&self.values.0) && self.trust.is_possible()
+        finite(&self.values.0) && self.calibration.is_finite() && self.trust.is_possible()
     }
 }

@@ -3,11 +3,11 @@
 //! few rounds, and is for the time just after a break.
 //!
 //! Their features are the forecasts less their mean, with the median standing in for an expert
-//! that is away. The slow one also has the typical error and its own last residual.
+//! that is away. The slow one also has the typical error and the mean forecast's last error.
 
 use serde::{Deserialize, Serialize};
 
-use super::covariance::{self, Covariance};
+use super::covariance::Covariance;
 use super::scale::Steps;
 use crate::combine::Score;
 use crate::combine::blocks::{Blocks, Cells, Width, total};
@@ -24,7 +24,7 @@ const FAST_MEMORY: f64 = 0.8;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Ridges {
-    experts: usize,
+    pub experts: usize,
     /// For each feature: the slow and the fast coefficient, and 1 for an expert that has been seen.
     coefficients: Blocks<3>,
     covariance: Covariance,
@@ -172,11 +172,11 @@ impl Ridges {
         }
         // Rounding in P must stay small beside the doubt, however exact the fit.
         let doubt =
-            total(doubt).abs() + 1e-10 * covariance::PRIOR * total(size) + f64::MIN_POSITIVE;
-        self.residual = target - *mean - *slow;
+            total(doubt).abs() + 1e-9 * total(size) + f64::MIN_POSITIVE;
+        self.residual = target - *mean;
         let damping = count * steps.root_horizon;
         let slow_damping = damping * steps.root_horizon.sqrt();
-        let slow_step = step(steps, self.residual, doubt, slow_damping);
+        let slow_step = step(steps, self.residual - *slow, doubt, slow_damping);
         let fast_error = target - *mean - FAST_MEMORY * *fast;
         let fast_doubt = FAST_VARIANCE * total(spread) + f64::MIN_POSITIVE;
         let fast_step = FAST_VARIANCE * step(steps, fast_error, fast_doubt, damping);

@@ -2,25 +2,33 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::guards::Span;
 use crate::combine::Score;
 use crate::combine::blocks::finite;
+use crate::numeric::Lanes;
 
 /// Outcomes in a bucket. A window of two buckets forgets completely, which an average never does.
 const BUCKET: u64 = 24;
+/// Quiet spells, such as nights for solar power, must not outweigh the rest. So the window's means
+/// are at least this share of their usual size, which follows them at the rate `USUAL_RATE`.
+const QUIET: f64 = 0.1;
+const USUAL_RATE: f64 = 0.002;
 /// Below this mean loss or error there is nothing to learn.
 const NEGLIGIBLE: f64 = 1e-100;
+
+/// The blend's loss, its absolute error and the worst expert's loss.
+type Sizes = [f64; 3];
 
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub struct Scale {
     outcomes: u64,
-    /// Sums of the blend's loss, its absolute error and the worst expert's loss.
-    current: [f64; 3],
-    previous: [f64; 3],
+    /// The sums in each bucket.
+    current: Sizes,
+    previous: Sizes,
+    usual: Sizes,
     /// The typical error.
-    error: f64,
-    /// How many outcomes are learned between a prediction and its own outcome, at the most lately.
-    lag: f64,
+    pub error: f64,
+    /// One more than the outcomes that are learned while a prediction waits, at the most lately.
+    horizon: f64,
 }
 
 /// The step sizes for one outcome.
@@ -32,7 +40,7 @@ pub struct Steps {
     pub loss: f64,
     pub error: f64,
     pub worst_loss: f64,
-    /// One more than the lag, h, and its root. Late outcomes overlap, so each one says less.
+    /// Late outcomes overlap, so each one says less.
     pub horizon: f64,
     pub root_horizon: f64,
     /// The learning rate for one unit of loss.
@@ -40,23 +48,7 @@ pub struct Steps {
 }
 
 impl Scale {
-    #[inline(always)]
-    pub fn outcomes(&self) -> u64 {
-        self.outcomes
-    }
-
-    #[inline(always)]
-    pub fn error(&self) -> f64 {
-        self.error
-    }
-
-    /// Errors this small are ties, so that rounding never decides the sign of a step.
-    #[inline(always)]
-    pub fn tie_margin(&self, span: &Span, z: f64) -> f64 {
-        1e-14 * (span.low.abs() + span.high.abs() + z.abs())
-    }
-
-    /// Notes the blend's error. Returns None while all recent errors are zero.
+    /// Notes the blend's error. Returns None while all errors have been zero.
     #[inline(always)]
     pub fn observe(
         &mut self,
@@ -64,46 +56,42 @@ impl Scale {
         blend: f64,
         z: f64,
         worst: f64,
-        issued_at: u64,
+        lag: u64,
     ) -> Option<Steps> {
-        let lag = self.outcomes.saturating_sub(issued_at) as f64;
-        self.lag = if lag < 0.99 * self.lag - 0.01 {
-            0.99 * self.lag - 0.01
-        } else {
-            lag
-        };
-        let [loss, error, worst_loss] =
-            self.add([score.finite_losses(blend, z), (blend - z).abs(), worst]);
+        self.horizon = Lanes::max(0.99 * self.horizon, 1.0 + lag as f64);
+        let means = self.add([score.finite_losses(blend, z), (blend - z).abs(), worst]);
+        let [loss, error, worst_loss] = self.raise(means);
         // For normal errors, this makes it their standard deviation.
         self.error = if score == Score::Square {
             1.25 * error
         } else {
             error
         };
-        let (horizon, outcomes) = (1.0 + self.lag, self.outcomes);
-        let root_horizon = horizon.sqrt();
-        // Log loss has no units, and is best learned at a rate near 1.
-        let unit = if score == Score::Log { 0.5 } else { loss };
+        let root_horizon = self.horizon.sqrt();
         (loss > NEGLIGIBLE && error > NEGLIGIBLE).then_some(Steps {
             score,
             outcome: z,
-            outcomes,
+            outcomes: self.outcomes,
             loss,
             error: self.error,
             worst_loss,
-            horizon,
+            horizon: self.horizon,
             root_horizon,
-            rate: 1.0 / (unit * root_horizon),
+            rate: 1.0 / (loss * root_horizon),
         })
     }
 
     /// Adds to the window, and returns its means.
     #[inline(always)]
-    fn add(&mut self, terms: [f64; 3]) -> [f64; 3] {
+    fn add(&mut self, terms: Sizes) -> Sizes {
         let filled = self.outcomes % BUCKET + 1;
         self.outcomes += 1;
         let fading = (BUCKET - filled) as f64 * (1.0 / BUCKET as f64);
-        let share = 1.0 / self.outcomes.min(BUCKET) as f64;
+        let share = if self.outcomes < BUCKET {
+            1.0 / self.outcomes as f64
+        } else {
+            1.0 / BUCKET as f64
+        };
         let mut means = [0.0; 3];
         for (index, term) in terms.into_iter().enumerate() {
             self.current[index] += term;
@@ -111,12 +99,45 @@ impl Scale {
         }
         if filled == BUCKET {
             self.previous = std::mem::take(&mut self.current);
+            self.follow(means);
         }
         means
     }
 
+    /// Moves the usual sizes towards a full bucket's. No shock moves them far.
+    fn follow(&mut self, means: Sizes) {
+        // The first buckets are left out: early errors are often far larger than later ones.
+        let Some(earlier) = (self.outcomes / BUCKET).checked_sub(4) else {
+            return;
+        };
+        let rate = (1.0 / (earlier + 1) as f64).max(BUCKET as f64 * USUAL_RATE);
+        for (usual, mean) in self.usual.iter_mut().zip(means) {
+            *usual = if *usual > NEGLIGIBLE {
+                *usual + rate * (mean.min(10.0 * *usual) - *usual)
+            } else {
+                mean
+            };
+        }
+    }
+
+    #[inline(always)]
+    fn raise(&self, [loss, error, worst]: Sizes) -> Sizes {
+        let least = self.usual.map(|usual| QUIET * usual);
+        [
+            Lanes::max(loss, least[0]),
+            Lanes::max(error, least[1]),
+            Lanes::max(worst, least[2]),
+        ]
+    }
+
     pub fn is_possible(&self) -> bool {
-        let numbers = [&self.current[..], &self.previous, &[self.error, self.lag]].concat();
+        let numbers = [
+            &self.current[..],
+            &self.previous,
+            &self.usual,
+            &[self.error, self.horizon],
+        ]
+        .concat();
         finite(&numbers) && numbers.iter().all(|number| *number >= 0.0) && self.outcomes < 1 << 62
     }
 }

@@ -43,13 +43,11 @@ impl Switch {
         let switching = EARLY / (steps.outcomes as f64 + steps.horizon) + LASTING;
         let mixed = width.load(&weights) * (1.0 - switching) + prior * switching;
         let losses = V::select(prior.equal(width.splat(0.0)), width.splat(f64::MAX), losses);
-        // For the same gain in fit, square loss falls twice as much as the others.
-        let rate = steps.rate
-            * if steps.score == Score::Square {
-                rate
-            } else {
-                2.0 * rate
-            };
+        let rate = rate * steps.rate * match steps.score {
+            Score::Square => 1.0,
+            Score::Log | Score::Hellinger => tp(30),
+            _ => tp(35),
+        };
         let moved = mixed * fade((losses + (-losses).max_lanes()) * rate);
         weights.set(moved / moved.sum_lanes());
         self.0 = Some(weights);
