@@ -6,6 +6,9 @@ Logs are natural, and only names that contain ``bits`` are in bits. Indices star
 from . import divergence, mdl, rates
 from ._core import __version__
 from .divergence import chernoff_information, renyi_divergence, renyi_entropy
+from . import rates, rules
+from ._core import __version__
+from .combining import Combination, Combiner, Combiners, combine
 from .schemes import (
     EHMM,
     Bayes,
@@ -22,6 +25,9 @@ from .schemes import (
 __all__ = [
     "EHMM",
     "Bayes",
+    "Combination",
+    "Combiner",
+    "Combiners",
     "FixedShare",
     "Freezing",
     "PastPosteriors",
@@ -47,5 +53,6 @@ __all__ = [
     "Combiners",
     "__version__",
     "combine",
+    "rates",
     "rules",
 ]

@@ -67,7 +67,9 @@ class Table:
             ordered = [column[within] for column in ordered]
             if (place := _first_out_of_order(ordered, bounds)) is not None:
                 raise _repeated(list(timed.values()), order[place : place + 2], bool(groups))
-        return Split(bounds, order, unit, dict(zip(timed, ordered, strict=True)), groups)
+        first = bounds[:-1] if order is None else order[bounds[:-1]]
+        heads = [column[first].to_list() for column in groups]
+        return Split(bounds, order, unit, dict(zip(timed, ordered, strict=True)), heads)
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,7 +84,8 @@ class Split:
     """What the times count."""
     times: dict[str, Indices] = field(default_factory=dict)
     """The gathered time columns, by the arguments that named them."""
-    groups: Sequence[nw.Series[Any]] = ()
+    groups: Sequence[list[Hashable]] = ()
+    """For each column of ``by``, its value in each series."""
 
     @classmethod
     def whole(cls, rows: int) -> Split:
@@ -95,9 +98,7 @@ class Split:
     @cached_property
     def keys(self) -> list[Hashable]:
         """Each series' value of ``by``, or its tuple of them. Empty without ``by``."""
-        first = self.bounds[:-1] if self.order is None else self.order[self.bounds[:-1]]
-        values = [_take(column, first).to_list() for column in self.groups]
-        return values[0] if len(values) == 1 else list(zip(*values, strict=True))
+        return self.groups[0] if len(self.groups) == 1 else list(zip(*self.groups, strict=True))
 
     def gather(self, values: NDArray[_Kind]) -> NDArray[_Kind]:
         """From the table's row order to series after series."""
@@ -114,19 +115,15 @@ class Split:
         return places
 
 
-def _take(column: nw.Series[Any], rows: Indices) -> nw.Series[Any]:
-    return column if len(rows) == len(column) and (np.diff(rows) > 0).all() else column[rows]
-
-
 def _group(columns: Sequence[nw.Series[Any]], rows: int) -> tuple[Indices | None, Indices]:
     """The order and the bounds of the series. Runs of equal keys are only looked up once."""
     if not columns or not rows:
         return None, np.array([0] if columns else [0, rows])
     changes = np.logical_or.reduce([_changes(column) for column in columns])
     runs = np.concatenate([[0], np.flatnonzero(changes) + 1, [rows]])
-    codes = _codes(_take(columns[0], runs[:-1]))
+    codes = _codes(columns[0][runs[:-1]])
     for column in columns[1:]:
-        pairs = codes * len(codes) + _codes(_take(column, runs[:-1]))
+        pairs = codes * len(codes) + _codes(column[runs[:-1]])
         _, first, inverse = np.unique(pairs, return_index=True, return_inverse=True)
         codes = first.argsort().argsort()[inverse]
     if codes[-1] == len(codes) - 1:

@@ -105,10 +105,9 @@ impl Combiner {
             .map_or(new, |last| last + 1);
         let (settings, experts) = (self.settings.clone(), self.experts());
         let local = |from: usize, to: usize| from - rounds.start..to - rounds.start;
-        outputs
-            .part(local(rounds.start, new), &settings.loss, experts)
-            .predictions
-            .fill(f64::NAN);
+        let repeated = outputs.part(local(rounds.start, new), &settings.loss, experts);
+        repeated.predictions.fill(f64::NAN);
+        repeated.weights.fill(0.0);
         self.advance(
             history,
             new..end,

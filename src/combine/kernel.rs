@@ -32,6 +32,11 @@ pub(super) struct Rounds<'a> {
 
 impl<'a> Rounds<'a> {
     #[inline]
+    pub fn row(&self, round: usize) -> &'a [f64] {
+        &self.forecasts[round * self.experts..][..self.experts]
+    }
+
+    #[inline]
     pub fn of(score: Score, experts: usize, forecasts: &'a [f64], outcomes: &'a [f64]) -> Self {
         Self {
             score,
@@ -111,7 +116,7 @@ pub(super) fn run<V: Lanes, const SINGLE: bool>(
         }
         let prediction = kernel.predict(width, score, row, weights, issued);
         if let Some(outputs) = &mut rounds.outputs {
-            outputs.predictions[round] = prediction.lane(0);
+            outputs.predictions[round] = score.within_domain(prediction.lane(0));
             if let Some(offset) = kernel.offset() {
                 outputs.offsets[round] = offset;
             }

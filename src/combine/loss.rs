@@ -159,6 +159,16 @@ impl Score {
         }
     }
 
+    /// A weighted mean of probabilities can round to above 1.
+    #[inline(always)]
+    pub(super) fn within_domain(self, prediction: f64) -> f64 {
+        if self.of_probabilities() && prediction > 1.0 {
+            1.0
+        } else {
+            prediction
+        }
+    }
+
     /// The quantile that this loss asks for, if it asks for one.
     #[inline(always)]
     pub(super) fn level(self) -> f64 {

@@ -129,8 +129,8 @@ def _run(
             f"the result would hold {size:,} weights, and the limit is {_MOST_WEIGHTS:,}. "
             "Combine the rows in parts, with resume="
         )
-    predictions, offsets = np.zeros((rounds, loss.outputs)), np.zeros((rounds, sets))
-    weights = np.zeros((rounds, sets, given.shape[1]))
+    predictions, offsets = np.empty((rounds, loss.outputs)), np.zeros((rounds, sets))
+    weights = np.empty((rounds, sets, given.shape[1]))
     times = split.times
     with reporting(progress, rounds) as report:
         ends, repeated = _core.run(

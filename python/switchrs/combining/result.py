@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import importlib
 from collections.abc import Hashable
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -61,6 +62,17 @@ class Combination(Summarised):
         self._given, self._split, self._run, self._layered = given, split, run, layered
         self._fresh = Combiner._of(fresh)
         self._idle = {key: Combiner._of(core) for key, core in idle.items()}
+
+    def __getstate__(self) -> dict[str, Any]:
+        # A module does not pickle, but its name does.
+        labels = self._given.labels
+        given = replace(self._given, labels=replace(labels, library=None))
+        return vars(self) | {"_given": given, "library": labels.library and labels.library.__name__}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        name, given = state.pop("library"), state["_given"]
+        labels = replace(given.labels, library=name and importlib.import_module(name))
+        vars(self).update(state, _given=replace(given, labels=labels))
 
     @property
     def experts(self) -> tuple[Hashable, ...]:

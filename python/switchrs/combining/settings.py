@@ -9,11 +9,12 @@ import numpy as np
 
 from .._arrays import as_count, as_floats
 from .._core import combine as _core
-from ..rules import Auto, Rule
+from ..rules import Aggregating, Auto, Exponential, Rule
 from . import keys
 
 Quantile: TypeAlias = float | Sequence[float] | None
 MAX_PENDING = 100_000
+_DEFAULT = Auto()
 
 
 def as_levels(quantile: Quantile) -> list[float] | None:
@@ -48,11 +49,13 @@ def start(
     if not isinstance(rule, Rule | None):
         raise TypeError(f"rule must be one of sw.rules, such as sw.rules.MLpol(), not {rule!r}")
     names = None if isinstance(experts, int) else [keys.to_text(name) for name in experts]
+    if isinstance(rule, Exponential | Aggregating) and not isinstance(experts, int):
+        rule.scheme._check_order([str(name) for name in experts])
     return _core.Combiner(
         experts if isinstance(experts, int) else len(experts),
         names,
         loss,
-        (rule or Auto())._compiled(),
+        (rule or _DEFAULT)._rule,
         as_count(block, "block", least=1),
         as_count(delay, "delay"),
         as_count(max_pending, "max_pending", least=1),

@@ -35,10 +35,10 @@ const MLPOL: usize = 1;
 const SHARE: usize = 2;
 const SLOW: usize = 3;
 const FAST: usize = 4;
-const PRIOR: Cells = Cells([0.10, 0.29, 0.29, 0.29, 0.03, 0.0, 0.0, 0.0]);
-const CONVEX_PRIOR: Cells = Cells([0.14, 0.43, 0.43, 0.0, 0.0, 0.0, 0.0, 0.0]);
+const PRIOR: Cells = Cells([0.1, 0.4, 0.2, 0.27, 0.03, 0.0, 0.0, 0.0]);
+const CONVEX_PRIOR: Cells = Cells([0.15, 0.45, 0.4, 0.0, 0.0, 0.0, 0.0, 0.0]);
 /// How quickly the switch between members follows their losses.
-const MEMBER_RATE: f64 = 0.08;
+const MEMBER_RATE: f64 = 0.07;
 /// MLpol never forgets its largest regret, so it restarts once recent losses are this much smaller.
 const STALE_REGRET: f64 = 1e4;
 
@@ -327,8 +327,7 @@ impl Kernel for Auto {
             slope: width.splat(slope),
         };
         self.mlpol.charge(width, deviations, regrets);
-        self.share
-            .learn(width, row, span.count, steps.rate * tp(31));
+        self.share.learn(width, row, span.count, steps.rate);
         if scored {
             let losses = score.finite_losses(V::load(width.0, &issued.members), z);
             self.trust.learn(width, prior, losses, MEMBER_RATE, &steps);

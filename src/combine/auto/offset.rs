@@ -25,6 +25,8 @@ const GAIN: Cells = Cells([
 const KEEP: Cells = Cells([1.0, 1.0, 1.0, 1.0, 0.95, 0.9, 0.3, -0.25]);
 const PRIOR: Cells = Cells([0.72, 0.04, 0.04, 0.04, 0.04, 0.04, 0.04, 0.04]);
 const RATE: f64 = 0.15;
+/// The lasting step of a quantile's calibration, in typical errors. Early steps are larger.
+const CALIBRATION_RATE: f64 = 0.005;
 /// No bias is larger than this many typical errors, since the errors include it.
 const REACH: f64 = 20.0;
 
@@ -93,7 +95,7 @@ impl Offsets {
         let reach = width.splat(REACH * steps.error);
         self.values.set(moved.max(-reach).min(reach));
         if let Score::Pinball(level) = score {
-            let rate = tp(32) + tp(33) / (steps.outcomes as f64 + tp(34));
+            let rate = CALIBRATION_RATE * (1.0 + 100.0 / (steps.outcomes as f64 + 30.0));
             let step = rate * steps.error / (level * (1.0 - level)).sqrt() / steps.root_horizon;
             let reach = reach.lane(0);
             self.calibration = (self.calibration - step * slope).clamp(-reach, reach);

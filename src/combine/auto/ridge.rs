@@ -113,7 +113,7 @@ impl Ridges {
         }
         let known = total(known);
         last.mean = total(sum) / known;
-        let lanes = width.load(&Cells([0.0, 1.0, 2.0, 3.0, 4.0, 5.0, 6.0, 7.0]));
+        let lanes = V::indices(width.0);
         for (block, (feature, [.., seen])) in last
             .features
             .iter_mut()
@@ -171,8 +171,7 @@ impl Ridges {
             size = x.mul_add(x, size);
         }
         // Rounding in P must stay small beside the doubt, however exact the fit.
-        let doubt =
-            total(doubt).abs() + 1e-9 * total(size) + f64::MIN_POSITIVE;
+        let doubt = total(doubt).abs() + 1e-9 * total(size) + f64::MIN_POSITIVE;
         self.residual = target - *mean;
         let damping = count * steps.root_horizon;
         let slow_damping = damping * steps.root_horizon.sqrt();

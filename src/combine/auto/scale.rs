@@ -10,7 +10,7 @@ use crate::numeric::Lanes;
 const BUCKET: u64 = 24;
 /// Quiet spells, such as nights for solar power, must not outweigh the rest. So the window's means
 /// are at least this share of their usual size, which follows them at the rate `USUAL_RATE`.
-const QUIET: f64 = 0.1;
+const QUIET: f64 = 0.25;
 const USUAL_RATE: f64 = 0.002;
 /// Below this mean loss or error there is nothing to learn.
 const NEGLIGIBLE: f64 = 1e-100;

@@ -9,6 +9,8 @@ use crate::combine::rules::regret::Mean;
 use crate::numeric::Lanes;
 
 const SWITCHING_RATE: f64 = 0.002;
+/// How quickly the weights follow the experts' losses.
+const RATE: f64 = 2.0;
 /// Keeps the weight of any group of present experts above 0. Sharing undoes it within a round.
 const LEAST_WEIGHT: f64 = 1e-100;
 
@@ -100,7 +102,7 @@ impl Share {
         for ((x, [own]), loss) in width.beside(row, &mut self.weights.0).zip(losses) {
             let (x, weight) = (width.load(x), width.load(own));
             let shared = weight * (1.0 - SWITCHING_RATE) + SWITCHING_RATE * mass / count;
-            let moved = shared * fade((width.load(loss) - best) * rate);
+            let moved = shared * fade((width.load(loss) - best) * (RATE * rate));
             sum = sum + width.if_present(x, moved);
             own.set(V::select(x.equal(x), moved, weight));
         }

@@ -19,6 +19,17 @@ pub fn fade<V: Lanes>(x: V) -> V {
     x.constant(1.0) / (square * square)
 }
 
+/// How much a difference in loss says, relative to square loss. Most of a probability's loss is
+/// noise that all predictors share.
+#[inline(always)]
+fn sharpness(score: Score) -> f64 {
+    match score {
+        Score::Square => 1.0,
+        Score::Log | Score::Hellinger => 10.0,
+        _ => 2.0,
+    }
+}
+
 /// Weights that sum to 1. Until the first outcome there are none, and the prior holds.
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub struct Switch(Option<Cells>);
@@ -43,11 +54,7 @@ impl Switch {
         let switching = EARLY / (steps.outcomes as f64 + steps.horizon) + LASTING;
         let mixed = width.load(&weights) * (1.0 - switching) + prior * switching;
         let losses = V::select(prior.equal(width.splat(0.0)), width.splat(f64::MAX), losses);
-        let rate = rate * steps.rate * match steps.score {
-            Score::Square => 1.0,
-            Score::Log | Score::Hellinger => tp(30),
-            _ => tp(35),
-        };
+        let rate = rate * sharpness(steps.score) * steps.rate;
         let moved = mixed * fade((losses + (-losses).max_lanes()) * rate);
         weights.set(moved / moved.sum_lanes());
         self.0 = Some(weights);

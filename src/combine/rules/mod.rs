@@ -3,6 +3,8 @@
 mod boa;
 pub(super) mod mlpol;
 pub(super) mod regret;
+mod substitution;
+mod tracker;
 
 use serde::{Deserialize, Serialize};
 
@@ -10,10 +12,17 @@ use super::auto::{Auto, Issued};
 use super::blocks::Width;
 use super::kernel::{self, Kernel, Rounds, Scratch};
 use super::{Loss, Outputs, Score};
-use crate::Result;
+use crate::error::ensure;
 use crate::numeric::{LANES, X4, X8, dispatch};
+use crate::schemes::Scheme;
+use crate::{Error, Result};
 use boa::Boa;
 use mlpol::Mlpol;
+use substitution::Substitution;
+use tracker::{Method, Tracker};
+
+const FIXED_EXPERTS: &str = "a scheme is a prior over fixed experts in a fixed order, so none can join or \
+    be removed. Name all of them at the start and leave out those that are absent, or use Auto";
 
 /// How the weights are learned.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -34,6 +43,24 @@ pub enum Rule {
         /// Competes with the best convex mix, and not only with the best expert.
         gradient: bool,
     },
+    /// The mean under a scheme's weights, which takes `eta` times the regrets as log-likelihoods.
+    /// [`Bayes`](crate::schemes::Bayes) gives opera's EWA, and Fixed-Share its FS.
+    Exponential {
+        /// What learns the weights.
+        scheme: Scheme,
+        /// The learning rate, for one unit of loss.
+        eta: f64,
+        /// Competes with the best convex mix, and not only with the best expert.
+        gradient: bool,
+    },
+    /// The aggregating algorithm over a scheme, for square, Hellinger and log loss. It keeps any
+    /// bound that the scheme has for log loss, divided by the loss's mixability (Theorem 4.3).
+    Aggregating {
+        /// What learns the weights.
+        scheme: Scheme,
+        /// The range of all outcomes and forecasts.
+        bounds: [f64; 2],
+    },
 }
 
 impl Default for Rule {
@@ -43,13 +70,42 @@ impl Default for Rule {
 }
 
 impl Rule {
-    pub(super) fn check(&self, _loss: &Loss) -> Result<()> {
-        Ok(())
+    /// Refuses parameters that are out of range, and a loss that the rule cannot take.
+    pub fn check(&self, loss: &Loss) -> Result<()> {
+        match *self {
+            Self::Exponential { eta, .. } => {
+                ensure!(
+                    eta > 0.0 && eta <= 1e150,
+                    "eta must be above 0 and at most 1e150, but it is {eta:?}"
+                );
+                Ok(())
+            }
+            Self::Aggregating { bounds, .. } => Substitution(bounds).check(loss.score(0)),
+            _ => Ok(()),
+        }
     }
 
     /// The range that outcomes and forecasts must keep to, if the rule has one.
     pub(super) fn bounds(&self) -> Option<[f64; 2]> {
-        None
+        if let Self::Aggregating { bounds, .. } = self {
+            Some(*bounds)
+        } else {
+            None
+        }
+    }
+
+    fn tracking(&self) -> Option<(&Scheme, Method)> {
+        match *self {
+            Self::Exponential {
+                ref scheme,
+                eta,
+                gradient,
+            } => Some((scheme, Method::Mean { eta, gradient })),
+            Self::Aggregating { ref scheme, bounds } => {
+                Some((scheme, Method::Substitution(Substitution(bounds))))
+            }
+            _ => None,
+        }
     }
 
     pub(super) fn start(&self, experts: usize) -> Result<Learner> {
@@ -57,6 +113,10 @@ impl Rule {
             Self::Auto { convex } => Learner::Auto(Box::new(Auto::new(experts, convex))),
             Self::Mlpol { gradient } => Learner::Mlpol(Mlpol::new(experts, gradient)),
             Self::Boa { gradient } => Learner::Boa(Boa::new(experts, gradient)),
+            Self::Exponential { .. } | Self::Aggregating { .. } => {
+                let (scheme, method) = self.tracking().expect("these rules have a scheme");
+                Learner::Tracker(Box::new(Tracker::new(scheme, method, experts)?))
+            }
         })
     }
 }
@@ -68,6 +128,7 @@ pub(super) enum Learner {
     Auto(Box<Auto>),
     Mlpol(Mlpol),
     Boa(Boa),
+    Tracker(Box<Tracker>),
 }
 
 impl Learner {
@@ -76,6 +137,7 @@ impl Learner {
             Self::Auto(auto) => run_wide(&mut **auto, rounds, scratch),
             Self::Mlpol(mlpol) => run(mlpol, rounds, scratch),
             Self::Boa(boa) => run(boa, rounds, scratch),
+            Self::Tracker(tracker) => tracker.run(rounds)?,
         }
         Ok(())
     }
@@ -109,6 +171,7 @@ impl Learner {
             Self::Auto(auto) => Self::Auto(Box::new(auto.rearranged(sources))),
             Self::Mlpol(mlpol) => Self::Mlpol(mlpol.rearranged(sources)),
             Self::Boa(boa) => Self::Boa(boa.rearranged(sources)),
+            Self::Tracker(_) => return Err(Error::Invalid(FIXED_EXPERTS.into())),
         })
     }
 
@@ -118,6 +181,9 @@ impl Learner {
             (Self::Auto(auto), Rule::Auto { .. }) => auto.is_possible(experts),
             (Self::Mlpol(mlpol), Rule::Mlpol { .. }) => mlpol.is_possible(experts),
             (Self::Boa(boa), Rule::Boa { .. }) => boa.is_possible(experts),
+            (Self::Tracker(tracker), _) => rule
+                .tracking()
+                .is_some_and(|(scheme, method)| tracker.is_possible(scheme, method, experts)),
             _ => false,
         }
     }

@@ -6,6 +6,7 @@ use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
 use crate::combine::{Loss, Rule};
+use crate::python::schemes::PyScheme;
 
 #[pyclass(name = "Loss", module = "switchrs._core.combine", frozen, eq)]
 #[derive(PartialEq)]
@@ -132,12 +133,38 @@ impl PyRule {
         Self(Rule::Boa { gradient })
     }
 
+    #[staticmethod]
+    fn exponential(scheme: &PyScheme, eta: f64, gradient: bool) -> PyResult<Self> {
+        Self::checked(Rule::Exponential {
+            scheme: scheme.0.clone(),
+            eta,
+            gradient,
+        })
+    }
+
+    #[staticmethod]
+    fn aggregating(scheme: &PyScheme, low: f64, high: f64) -> PyResult<Self> {
+        Self::checked(Rule::Aggregating {
+            scheme: scheme.0.clone(),
+            bounds: [low, high],
+        })
+    }
+
     #[getter]
     fn name(&self) -> &'static str {
         match self.0 {
             Rule::Auto { .. } => "Auto",
             Rule::Mlpol { .. } => "MLpol",
             Rule::Boa { .. } => "BOA",
+            Rule::Exponential { .. } => "Exponential",
+            Rule::Aggregating { .. } => "Aggregating",
         }
+    }
+}
+
+impl PyRule {
+    fn checked(rule: Rule) -> PyResult<Self> {
+        rule.check(&Loss::Square)?;
+        Ok(Self(rule))
     }
 }

@@ -11,8 +11,18 @@ RULES = [
     sw.rules.MLpol(gradient=False),
     sw.rules.BOA(),
     sw.rules.BOA(gradient=False),
+    sw.rules.Exponential(sw.Switch(), 0.5),
+    sw.rules.Exponential(sw.FixedShare(), 0.5, gradient=True),
 ]
 LOSSES = ["square", "absolute", "percentage", "pinball", "quantiles", "hellinger", "log", "classes"]
+FORMULAS = {
+    "square": lambda f, y: (f - y) ** 2,
+    "absolute": lambda f, y: abs(f - y),
+    "percentage": lambda f, y: abs(f - y) / abs(y),
+    "pinball": lambda f, y: ((y < f) - 0.8) * (f - y),
+    "hellinger": lambda f, y: ((f**0.5 - y**0.5) ** 2 + ((1 - f) ** 0.5 - (1 - y) ** 0.5) ** 2) / 2,
+    "log": lambda f, y: -np.log(np.where(y == 1, f, 1 - f)),
+}
 TIMINGS = [{}, {"block": 7}, {"delay": 5}, {"block": 4, "delay": 3}]
 
 

@@ -6,19 +6,10 @@ import itertools
 import numpy as np
 import pandas as pd
 import pytest
-from combine.cases import LOSSES, history, problem, rmse
+from combine.cases import FORMULAS, LOSSES, history, problem, rmse
 from scipy import optimize
 
 import switchrs as sw
-
-FORMULAS = {
-    "square": lambda f, y: (f - y) ** 2,
-    "absolute": lambda f, y: abs(f - y),
-    "percentage": lambda f, y: abs(f - y) / abs(y),
-    "pinball": lambda f, y: ((y < f) - 0.8) * (f - y),
-    "hellinger": lambda f, y: ((f**0.5 - y**0.5) ** 2 + ((1 - f) ** 0.5 - (1 - y) ** 0.5) ** 2) / 2,
-    "log": lambda f, y: -np.log(np.where(y == 1, f, 1 - f)),
-}
 
 
 @pytest.mark.parametrize("loss", FORMULAS)

@@ -6,6 +6,7 @@ from combine.cases import history, problem, rmse
 from numpy.testing import assert_allclose
 
 import switchrs as sw
+from switchrs._core import simd
 
 IN_UNITS = ["square", "absolute", "percentage", "pinball", "quantiles"]
 
@@ -38,12 +39,12 @@ def test_column_order_does_not_matter(loss, experts):
     assert_allclose(shuffled.weights, out.weights[..., order], atol=1e-8)
 
 
-def test_all_simd_levels_agree(simd_level):
-    y, x = history(experts=11, gaps=0.1)
-    assert sw.combine(y, x).prediction[-1] == pytest.approx(PINNED, rel=1e-9)
-
-
-PINNED = 0
+@pytest.mark.parametrize("experts", [3, 11])
+def test_all_simd_levels_agree(experts, simd_level):
+    y, x = history(experts=experts, gaps=0.1)
+    found = sw.combine(y, x).prediction
+    simd.set_level("scalar")
+    assert_allclose(found, sw.combine(y, x).prediction, rtol=1e-10)
 
 
 def test_an_expert_that_never_shows_changes_nothing():

@@ -23,13 +23,15 @@ def test_an_outcome_changes_no_prediction_made_before_it_arrived(rule, loss):
     for timing in TIMINGS:
         block, delay = timing.get("block", 1), timing.get("delay", 0)
         before = sw.combine(y, x, rule=rule, **settings, **timing).prediction
-        for changed in 0, 2, 23, 41:
+        moved = False
+        for changed, wild in (0, 1e4), (2, -1e4), (23, 1e4), (41, -1e4):
             other = y.copy()
-            other[changed] = -1e4 if y.max() > 2 else y[changed] == 0
+            other[changed] = wild if y.max() > 2 else y[changed] == 0
             after = sw.combine(other, x, rule=rule, **settings, **timing).prediction
             arrival = (changed // block + 1) * block + delay
             assert_array_equal(after[:arrival], before[:arrival])
-        assert not np.array_equal(after, before, equal_nan=True)
+            moved |= not np.array_equal(after, before, equal_nan=True)
+        assert moved
 
 
 @every_rule

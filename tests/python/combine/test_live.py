@@ -173,11 +173,11 @@ def test_an_update_needs_a_prediction():
 
 
 def test_saved_checkpoints_still_open():
-    live = sw.Combiner.load(CHECKPOINTS / "combiner.bin")
+    live = sw.Combiner.load(CHECKPOINTS / "combiner.v1")
     assert (live.experts, live.rounds, live.pending) == (("a", "b"), 21, 1)
     live.update(20.0, "open")
     assert live.predict([20, 20]) == pytest.approx(20, abs=1)
-    assert list(sw.Combiners.load(CHECKPOINTS / "combiners.bin")) == ["north", "south"]
+    assert list(sw.Combiners.load(CHECKPOINTS / "combiners.v1")) == ["north", "south", "west"]
 
 
 @pytest.mark.parametrize("rule", RULES[::2], ids=repr)

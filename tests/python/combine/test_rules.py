@@ -11,12 +11,15 @@ import switchrs as sw
 
 
 def opera_rule(case):
+    if case["rule"] in ("EWA", "FS"):
+        scheme = sw.Bayes() if case["rule"] == "EWA" else sw.FixedShare(case["rate"])
+        return sw.rules.Exponential(scheme, case["eta"], case["gradient"])
     return getattr(sw.rules, case["rule"])(gradient=case["gradient"])
 
 
 def test_all_runs_of_opera_are_reproduced(shared, simd_level):
     reference = json.loads((shared / "reference" / "opera.json").read_text())
-    reference["cases"] = reference["cases"][24:]
+    assert len(reference["cases"]) == 40
     for case in reference["cases"]:
         awake = np.array(reference["awake"].get(case["awake"], 1), bool)
         forecasts = np.where(awake, reference["forecasts"], np.nan)

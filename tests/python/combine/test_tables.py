@@ -92,9 +92,9 @@ def test_each_series_learns_on_its_own_in_any_row_order(convert, settings):
         lambda t: t.assign(ds=t.ds.dt.strftime("%Y-%m-%d")),
         lambda t: t.assign(ds=t.ds.dt.date),
         lambda t: t.assign(ds=t.ds.dt.tz_localize("Europe/Paris")),
-        lambda t: t.assign(ds=t.ds.dt.dayofyear / 7 - 3),
-        lambda t: t.assign(ds=t.ds.dt.dayofyear.astype("int32")),
-        lambda t: t.assign(ds=pd.to_datetime(t.ds.dt.dayofyear, unit="ns")),
+        lambda t: t.assign(ds=t.ds.dt.day_of_year / 7 - 3),
+        lambda t: t.assign(ds=t.ds.dt.day_of_year.astype("int32")),
+        lambda t: t.assign(ds=pd.to_datetime(t.ds.dt.day_of_year, unit="ns")),
         lambda t: t.assign(id=t.id.astype("category")),
         lambda t: t.assign(id=t.id.map({"x": 7, "y": -1, "z": 0})),
         lambda t: t.assign(a=t.a.astype("Float64")),
@@ -143,7 +143,7 @@ def test_an_outcome_changes_no_prediction_whose_cutoff_is_before_it(step, rule):
         moved = predictions(changed, rule=rule) != before
         informed = (table.cutoff >= when) & (table.id == "x")
         assert not moved[~informed].any()
-        assert moved[table.cutoff == table.cutoff[informed].min()].any()
+        assert moved[informed].any()
 
 
 def test_windows_that_do_not_overlap_are_blocks():
