@@ -2,13 +2,12 @@
 
 use std::ops::Range;
 
+use super::kernel::CHUNK;
 use super::pending::Stamp;
 use super::{Combiner, Forecasts, Outputs};
 use crate::error::ensure;
 use crate::{Control, Result};
 
-/// The forecasts that are read and checked at a time: few enough to stay in the first-level cache.
-const CHUNK: usize = 2048;
 /// Short series go to a thread together, until they have this many forecasts.
 const TASK: usize = 16_384;
 
@@ -191,7 +190,7 @@ impl Combiner {
         reader: &mut Reader,
     ) -> Result<()> {
         let (settings, experts) = (self.settings.clone(), self.experts());
-        let length = (CHUNK / (experts * settings.loss.outputs())).max(8);
+        let length = (CHUNK / (experts * settings.loss.outputs())).max(2);
         for start in rounds.clone().step_by(length) {
             let chunk = start..rounds.end.min(start + length);
             let forecasts = history.forecasts.read(chunk.clone(), &mut reader.buffer);

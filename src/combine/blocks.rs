@@ -63,6 +63,18 @@ pub(super) fn finite(values: &[f64]) -> bool {
     values.iter().all(|value| value.is_finite())
 }
 
+/// Blocks on the heap, or a single one that the compiler can keep in registers.
+pub(super) trait Storage<const N: usize>: AsMut<[[Cells; N]]> {}
+
+impl<const N: usize, T: AsMut<[[Cells; N]]>> Storage<N> for T {}
+
+impl<const N: usize> AsMut<[[Cells; N]]> for Blocks<N> {
+    #[inline(always)]
+    fn as_mut(&mut self) -> &mut [[Cells; N]] {
+        &mut self.0
+    }
+}
+
 impl<const N: usize> From<Blocks<N>> for Vec<f64> {
     fn from(blocks: Blocks<N>) -> Self {
         blocks.lanes().flatten().collect()

@@ -3,7 +3,10 @@
 use super::Score;
 use super::auto::Issued;
 use super::blocks::{Cells, Width};
-use crate::numeric::{LANES, Lanes};
+use crate::numeric::{LANES, Lanes, prefetch};
+
+/// The forecasts that are read and checked at a time: few enough to stay in the first-level cache.
+pub(super) const CHUNK: usize = 1024;
 
 /// Where the results of consecutive rounds go.
 #[derive(Debug)]
@@ -87,6 +90,41 @@ pub(super) trait Kernel {
     }
 }
 
+/// A rule so light that a round's time is the length of its dependency chain.
+pub(super) trait Compact: Kernel {
+    /// The rule for one block of experts, with no memory of its own.
+    type Local: Kernel;
+
+    /// A local copy, if the rule learns from gradients.
+    fn local(&self) -> Option<Self::Local>;
+    fn adopt(&mut self, local: Self::Local);
+}
+
+/// Runs one block of experts. The commonest case keeps its state in registers.
+#[inline(always)]
+pub(super) fn run_compact<V: Lanes>(
+    width: Width<V, true>,
+    kernel: &mut impl Compact,
+    rounds: Rounds,
+    scratch: &mut Scratch,
+) {
+    match (rounds.score, kernel.local()) {
+        (Score::Square, Some(mut local)) => {
+            run(
+                width,
+                &mut local,
+                Rounds {
+                    score: Score::Square,
+                    ..rounds
+                },
+                scratch,
+            );
+            kernel.adopt(local);
+        }
+        _ => run(width, kernel, rounds, scratch),
+    }
+}
+
 #[inline(always)]
 pub(super) fn run<V: Lanes, const SINGLE: bool>(
     width: Width<V, SINGLE>,
@@ -107,30 +145,65 @@ pub(super) fn run<V: Lanes, const SINGLE: bool>(
     };
     for (round, &y) in rounds.outcomes.iter().enumerate() {
         let start = round * experts;
-        for (block, cells) in row.iter_mut().enumerate() {
-            let (values, left) = (
-                &rounds.forecasts[start + block * LANES..],
-                experts - block * LANES,
-            );
-            cells.set(V::load_first(width.0, values, left, f64::NAN));
-        }
+        read(width, &rounds.forecasts[start..], experts, row);
+        prefetch(rounds.outcomes, round + CHUNK);
         let prediction = kernel.predict(width, score, row, weights, issued);
         if let Some(outputs) = &mut rounds.outputs {
             outputs.predictions[round] = score.within_domain(prediction.lane(0));
             if let Some(offset) = kernel.offset() {
                 outputs.offsets[round] = offset;
             }
-            // Padding spills into the next round's weights, which are written later.
-            for (block, cells) in weights.iter().enumerate() {
-                width
-                    .load(cells)
-                    .store_up_to(&mut outputs.weights[start + block * LANES..]);
-            }
+            write(width, weights, &mut outputs.weights[start..]);
         }
         if !y.is_nan() && !prediction.lane(0).is_nan() {
             kernel.learn(width, score, row, prediction, y, issued);
         }
     }
+}
+
+/// Reads a round, and starts to fetch the forecasts that will be checked after these.
+#[inline(always)]
+fn read<V: Lanes, const S: bool>(
+    width: Width<V, S>,
+    forecasts: &[f64],
+    experts: usize,
+    row: &mut [Cells],
+) {
+    let Some((last, whole)) = row.split_last_mut() else {
+        return;
+    };
+    let (head, tail) = forecasts.split_at(whole.len() * LANES);
+    for (cells, values) in whole.iter_mut().zip(head.as_chunks::<LANES>().0) {
+        prefetch(values, CHUNK);
+        cells.set(V::load(width.0, values));
+    }
+    prefetch(tail, CHUNK);
+    last.set(V::load_first(width.0, tail, experts - head.len(), f64::NAN));
+}
+
+/// Writes a round's weights. Padding spills into the next round's, which are written later.
+#[inline(always)]
+fn write<V: Lanes, const S: bool>(width: Width<V, S>, weights: &[Cells], target: &mut [f64]) {
+    let Some((last, whole)) = weights.split_last() else {
+        return;
+    };
+    let (head, tail) = target.split_at_mut(whole.len() * LANES);
+    for (cells, values) in whole.iter().zip(head.as_chunks_mut::<LANES>().0) {
+        prefetch(values, CHUNK / 4);
+        width.load(cells).store(values);
+    }
+    prefetch(tail, CHUNK / 4);
+    if tail.len() >= V::COUNT {
+        width.load(last).store(tail);
+    } else {
+        write_short(*last, tail);
+    }
+}
+
+#[cold]
+#[inline(never)]
+fn write_short(weights: Cells, target: &mut [f64]) {
+    target.copy_from_slice(&weights.0[..target.len()]);
 }
 
 impl Scratch {

@@ -92,6 +92,9 @@ impl Settings {
         if let Some(round) = first_outside(outcomes, range) {
             return refuse(round, &demand(range));
         }
+        if !matches!(self.loss, Loss::Percentage | Loss::Log | Loss::Classes(_)) {
+            return Ok(());
+        }
         let mut objections = outcomes.iter().map(|y| self.loss.objection(*y)).enumerate();
         match objections.find_map(|(round, cause)| Some((round, cause?))) {
             Some((round, cause)) => refuse(round, cause),

@@ -26,6 +26,7 @@ pub(crate) use compiled;
 
 pub(crate) mod elementary;
 mod lanes;
+mod latency;
 pub(crate) mod level;
 mod matrix;
 pub(crate) mod near_one;
@@ -39,6 +40,7 @@ mod weight;
 pub use elementary::{exp, exp_parts, ln, ln_parts};
 pub use fearless_simd::{Simd as Isa, f64x2 as X2, f64x4 as X4, f64x8 as X8};
 pub use lanes::{LANES, Lanes};
+pub(crate) use latency::scaled_exp;
 pub use level::SimdLevel;
 pub(crate) use level::dispatch;
 pub use matrix::Sparse;

@@ -5,19 +5,19 @@ use serde::{Deserialize, Serialize};
 use super::regret::{Mean, Regret, normalise};
 use crate::combine::Score;
 use crate::combine::auto::Issued;
-use crate::combine::blocks::{Blocks, Cells, Width, greatest, total};
-use crate::combine::kernel::Kernel;
-use crate::numeric::{Lanes, exp_parts};
+use crate::combine::blocks::{Blocks, Cells, Storage, Width, greatest, total};
+use crate::combine::kernel::{Compact, Kernel};
+use crate::numeric::{Lanes, scaled_exp};
 
 /// Exponents within this many nats of 0 need no shift: weights times forecasts stay in range.
 const SAFE_EXPONENT: f64 = 100.0;
 
 /// Weights ∝ `η·exp(ηQ)`. An expert that has had no regret yet keeps its prior weight.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Boa {
+pub struct Boa<B = Blocks<3>> {
     gradient: bool,
     /// Each expert's penalised regret Q, its sum of squared regrets V, and η = 1/√(2.2V) or 0.
-    sums: Blocks<3>,
+    sums: B,
     /// What is taken from all exponents. It follows the largest one loosely.
     shift: f64,
 }
@@ -29,78 +29,6 @@ impl Boa {
             sums: Blocks::new(experts, [0.0; 3]),
             shift: 0.0,
         }
-    }
-
-    /// The usual round. Returns None if a present expert has no rate, or the shift is too far off.
-    #[inline(always)]
-    fn weigh<V: Lanes, const S: bool>(
-        &mut self,
-        width: Width<V, S>,
-        row: &[Cells],
-        weights: &mut [Cells],
-    ) -> Option<(V, V)> {
-        let (mut mean, zero) = (Mean::new(width), width.splat(0.0));
-        let (mut unusual, mut anchored) = (zero.less(zero), zero.less(zero));
-        for ((x, [regret, _, rate]), weight) in width.beside(row, &mut self.sums.0).zip(weights) {
-            let (x, rate) = (width.load(x), width.load(rate));
-            let exponent = rate.mul_add(width.load(regret), width.splat(-self.shift));
-            let (present, limit) = (x.equal(x), width.splat(SAFE_EXPONENT));
-            unusual = unusual | (present & (rate.equal(zero) | limit.less(exponent)));
-            anchored = anchored | (present & (-limit).less(exponent));
-            weight.set(mean.add(x, scaled_exp(rate, exponent)));
-        }
-        (V::any(anchored) && !V::any(unusual)).then_some(mean.finish())
-    }
-
-    /// Any round.
-    #[inline(always)]
-    fn weigh_carefully<V: Lanes, const S: bool>(
-        &mut self,
-        width: Width<V, S>,
-        row: &[Cells],
-        weights: &mut [Cells],
-    ) -> (V, V) {
-        let (zero, one, lowest) = (width.splat(0.0), width.splat(1.0), width.splat(f64::MIN));
-        let (mut among_present, mut among_all, mut novices) = (lowest, lowest, zero);
-        for (x, [regret, _, rate]) in width.beside(row, &mut self.sums.0) {
-            let (x, rate) = (width.load(x), width.load(rate));
-            let exponent = V::select(rate.equal(zero), lowest, rate * width.load(regret));
-            among_all = among_all.max(exponent);
-            among_present = among_present.max(V::select(x.equal(x), exponent, lowest));
-            novices = novices + width.if_present(x, V::select(rate.equal(zero), one, zero));
-        }
-        // A novice's weight is measured against all others', absent ones too.
-        let top = greatest(if total(novices) > 0.0 {
-            among_all
-        } else {
-            among_present
-        });
-        self.shift = if top > f64::MIN { top } else { 0.0 };
-        let (mut sum, mut veterans) = (zero, zero);
-        for (weight, [regret, _, rate]) in weights.iter_mut().zip(&self.sums.0) {
-            let rate = width.load(rate);
-            weight.set(scaled_exp(
-                rate,
-                (rate * width.load(regret) - self.shift).min(zero),
-            ));
-            sum = sum + width.load(weight);
-            veterans = veterans + V::select(rate.equal(zero), zero, one);
-        }
-        let prior = if total(veterans) > 0.0 {
-            total(sum) / total(veterans)
-        } else {
-            1.0
-        };
-        let mut mean = Mean::new(width);
-        for ((x, [_, _, rate]), weight) in width.beside(row, &mut self.sums.0).zip(weights) {
-            let own = V::select(
-                width.load(rate).equal(zero),
-                width.splat(prior),
-                width.load(weight),
-            );
-            weight.set(mean.add(width.load(x), own));
-        }
-        mean.finish()
     }
 
     /// A newcomer starts level with the middle expert. From V = 0 its first small regret would
@@ -128,14 +56,100 @@ impl Boa {
     }
 }
 
-/// `factor · e^exponent`, for an exponent that is not large. Far below 0 it gives 0.
-#[inline(always)]
-fn scaled_exp<V: Lanes>(factor: V, exponent: V) -> V {
-    let (mantissa, power) = exp_parts(exponent.max(exponent.constant(-709.0)));
-    mantissa * (factor * power.pow2())
+impl<B: Storage<3>> Boa<B> {
+    /// The usual round. Returns None if a present expert has no rate, or the shift is too far off.
+    #[inline(always)]
+    fn weigh<V: Lanes, const S: bool>(
+        &mut self,
+        width: Width<V, S>,
+        row: &[Cells],
+        weights: &mut [Cells],
+    ) -> Option<(V, V)> {
+        let (mut mean, zero) = (Mean::new(width), width.splat(0.0));
+        let (mut unusual, mut anchored) = (zero.less(zero), zero.less(zero));
+        for ((x, [regret, _, rate]), weight) in width.beside(row, self.sums.as_mut()).zip(weights) {
+            let (x, rate) = (width.load(x), width.load(rate));
+            let exponent = rate.mul_add(width.load(regret), width.splat(-self.shift));
+            let (present, limit) = (x.equal(x), width.splat(SAFE_EXPONENT));
+            unusual = unusual | (present & (rate.equal(zero) | limit.less(exponent)));
+            anchored = anchored | (present & (-limit).less(exponent));
+            weight.set(mean.add(x, scaled_exp(rate, exponent)));
+        }
+        (V::any(anchored) && !V::any(unusual)).then_some(mean.finish())
+    }
+
+    /// Any round.
+    #[inline(always)]
+    fn weigh_carefully<V: Lanes, const S: bool>(
+        &mut self,
+        width: Width<V, S>,
+        row: &[Cells],
+        weights: &mut [Cells],
+    ) -> (V, V) {
+        let (zero, one, lowest) = (width.splat(0.0), width.splat(1.0), width.splat(f64::MIN));
+        let (mut among_present, mut among_all, mut novices) = (lowest, lowest, zero);
+        for (x, [regret, _, rate]) in width.beside(row, self.sums.as_mut()) {
+            let (x, rate) = (width.load(x), width.load(rate));
+            let exponent = V::select(rate.equal(zero), lowest, rate * width.load(regret));
+            among_all = among_all.max(exponent);
+            among_present = among_present.max(V::select(x.equal(x), exponent, lowest));
+            novices = novices + width.if_present(x, V::select(rate.equal(zero), one, zero));
+        }
+        // A novice's weight is measured against all others', absent ones too.
+        let top = greatest(if total(novices) > 0.0 {
+            among_all
+        } else {
+            among_present
+        });
+        self.shift = if top > f64::MIN { top } else { 0.0 };
+        let (mut sum, mut veterans) = (zero, zero);
+        for (weight, [regret, _, rate]) in weights.iter_mut().zip(self.sums.as_mut()) {
+            let rate = width.load(rate);
+            weight.set(scaled_exp(
+                rate,
+                (rate * width.load(regret) - self.shift).min(zero),
+            ));
+            sum = sum + width.load(weight);
+            veterans = veterans + V::select(rate.equal(zero), zero, one);
+        }
+        let prior = if total(veterans) > 0.0 {
+            total(sum) / total(veterans)
+        } else {
+            1.0
+        };
+        let mut mean = Mean::new(width);
+        for ((x, [_, _, rate]), weight) in width.beside(row, self.sums.as_mut()).zip(weights) {
+            let own = V::select(
+                width.load(rate).equal(zero),
+                width.splat(prior),
+                width.load(weight),
+            );
+            weight.set(mean.add(width.load(x), own));
+        }
+        mean.finish()
+    }
 }
 
-impl Kernel for Boa {
+impl Compact for Boa {
+    type Local = Boa<[[Cells; 3]; 1]>;
+
+    #[inline(always)]
+    fn local(&self) -> Option<Self::Local> {
+        let sums = [self.sums.0[0]];
+        self.gradient.then_some(Boa {
+            gradient: true,
+            sums,
+            shift: self.shift,
+        })
+    }
+
+    #[inline(always)]
+    fn adopt(&mut self, local: Self::Local) {
+        (self.sums.0[0], self.shift) = (local.sums[0], local.shift);
+    }
+}
+
+impl<B: Storage<3>> Kernel for Boa<B> {
     #[inline(always)]
     fn predict<V: Lanes, const S: bool>(
         &mut self,
@@ -164,7 +178,7 @@ impl Kernel for Boa {
         _: Option<&Issued>,
     ) {
         let regrets = Regret::new(score, self.gradient, prediction, y);
-        for (x, [regret, variance, rate]) in width.beside(row, &mut self.sums.0) {
+        for (x, [regret, variance, rate]) in width.beside(row, self.sums.as_mut()) {
             let gain = regrets.of(width.load(x));
             let sum = gain.mul_add(gain, width.load(variance));
             // The root and the reciprocal do not wait for each other.

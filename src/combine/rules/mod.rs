@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use super::auto::{Auto, Issued};
 use super::blocks::Width;
-use super::kernel::{self, Kernel, Rounds, Scratch};
+use super::kernel::{self, Compact, Kernel, Rounds, Scratch};
 use super::{Loss, Outputs, Score};
 use crate::error::ensure;
 use crate::numeric::{LANES, X4, X8, dispatch};
@@ -134,7 +134,7 @@ pub(super) enum Learner {
 impl Learner {
     pub fn run(&mut self, rounds: Rounds, scratch: &mut Scratch) -> Result<()> {
         match self {
-            Self::Auto(auto) => run_wide(&mut **auto, rounds, scratch),
+            Self::Auto(auto) => run_auto(auto, rounds, scratch),
             Self::Mlpol(mlpol) => run(mlpol, rounds, scratch),
             Self::Boa(boa) => run(boa, rounds, scratch),
             Self::Tracker(tracker) => tracker.run(rounds)?,
@@ -190,16 +190,25 @@ impl Learner {
 }
 
 /// Runs a rule with the narrowest vectors that hold its experts.
-fn run(rule: &mut impl Kernel, rounds: Rounds, scratch: &mut Scratch) {
+fn run(rule: &mut impl Compact, rounds: Rounds, scratch: &mut Scratch) {
     match rounds.experts {
-        ..=4 => dispatch!(isa => kernel::run(Width::<X4<_>, true>(isa), rule, rounds, scratch)),
+        ..=4 => {
+            dispatch!(isa => kernel::run_compact(Width::<X4<_>, true>(isa), rule, rounds, scratch))
+        }
+        5..=LANES => {
+            dispatch!(isa => kernel::run_compact(Width::<X8<_>, true>(isa), rule, rounds, scratch))
+        }
         _ => run_wide(rule, rounds, scratch),
     }
 }
 
-fn run_wide(rule: &mut impl Kernel, rounds: Rounds, scratch: &mut Scratch) {
+fn run_auto(auto: &mut Auto, rounds: Rounds, scratch: &mut Scratch) {
     match rounds.experts {
-        ..=LANES => dispatch!(isa => kernel::run(Width::<X8<_>, true>(isa), rule, rounds, scratch)),
-        _ => dispatch!(isa => kernel::run(Width::<X8<_>, false>(isa), rule, rounds, scratch)),
+        ..=LANES => dispatch!(isa => kernel::run(Width::<X8<_>, true>(isa), auto, rounds, scratch)),
+        _ => run_wide(auto, rounds, scratch),
     }
+}
+
+fn run_wide(rule: &mut impl Kernel, rounds: Rounds, scratch: &mut Scratch) {
+    dispatch!(isa => kernel::run(Width::<X8<_>, false>(isa), rule, rounds, scratch))
 }

@@ -23,7 +23,9 @@ impl<V: Lanes> Regret<V> {
         }
         let slope = match score {
             // Staying in vectors keeps the commonest case's dependency chain short.
-            Score::Square => (prediction - y) * 2.0,
+            Score::Square => {
+                prediction.mul_add(prediction.constant(2.0), prediction.constant(-2.0 * y))
+            }
             _ => prediction.constant(score.slope(prediction.lane(0), y)),
         };
         Self::Gradient { prediction, slope }

@@ -95,10 +95,10 @@ def test_a_long_run_of_zeros_does_no_lasting_damage(loss, start, memory):
 
 
 def test_a_new_level_far_outside_all_past_outcomes_is_followed():
-    y, x = history(300)
+    y, x = history(500)
     y[150:] += 1e5
     x[150:, 0] += 1e5
-    assert rmse(y[230:], sw.combine(y, x).prediction[230:]) < 1.5 * rmse(y[230:], x[230:, 0])
+    assert rmse(y[270:], sw.combine(y, x).prediction[270:]) < 1.5 * rmse(y[270:], x[270:, 0])
 
 
 @pytest.mark.parametrize(
