@@ -4,10 +4,10 @@ import numba
 import numpy as np
 import pandas as pd
 import polars as pl
-from harness import race
 from river import base, ensemble
 
 import switchrs as sw
+from harness import race
 
 SIZES = [(3, 100_000), (8, 100_000), (65, 20_000)]
 UNTUNED = [(7, 100), (50, 10_000), (1000, 1000)]

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -42,7 +42,7 @@ class Table:
         if name not in self.columns:
             shown = ", ".join(map(repr, self.columns[:30])) + ", …" * (len(self.columns) > 30)
             raise ValueError(f"{argument} names the column {name!r}, but data has only {shown}")
-        return self._frame.get_column(name)
+        return self._frame.get_column(cast(str, name))
 
     def numbers(self, name: object, argument: str) -> Floats:
         """A column as floats, with NaN for missing cells."""

@@ -2,12 +2,13 @@
 
 use std::ops::Range;
 
-use super::kernel::CHUNK;
 use super::pending::Stamp;
 use super::{Combiner, Forecasts, Outputs};
 use crate::error::ensure;
 use crate::{Control, Result};
 
+/// The forecasts that are read and checked at a time: few enough to stay in the first-level cache.
+const CHUNK: usize = 2048;
 /// Short series go to a thread together, until they have this many forecasts.
 const TASK: usize = 16_384;
 
@@ -196,13 +197,14 @@ impl Combiner {
             let forecasts = history.forecasts.read(chunk.clone(), &mut reader.buffer);
             let place = |round| format!(" at row {}", history.forecasts.row(start + round));
             settings.check_outcomes(&history.outcomes[chunk.clone()], &place)?;
-            self.check_forecasts(forecasts, &place)?;
             let outputs = outputs.part(
                 start - rounds.start..chunk.end - rounds.start,
                 &settings.loss,
                 experts,
             );
-            self.advance_chunk(history, chunk.clone(), forecasts, outputs)?;
+            // Checking last finds the forecasts in the cache. A refused run's work is thrown away.
+            let advanced = self.advance_chunk(history, chunk.clone(), forecasts, outputs);
+            self.check_forecasts(forecasts, &place).and(advanced)?;
             reader.control.report(chunk.len() as u64)?;
         }
         self.spare.rounds.clear();

@@ -59,6 +59,19 @@ impl<const N: usize> Blocks<N> {
     }
 }
 
+/// Gives a buffer this many blocks. Only the first round finds anything to do.
+#[inline(always)]
+pub(super) fn fit(buffer: &mut Vec<Cells>, blocks: usize) {
+    #[cold]
+    #[inline(never)]
+    fn resize(buffer: &mut Vec<Cells>, blocks: usize) {
+        buffer.resize(blocks, Cells::default());
+    }
+    if buffer.len() != blocks {
+        resize(buffer, blocks);
+    }
+}
+
 pub(super) fn finite(values: &[f64]) -> bool {
     values.iter().all(|value| value.is_finite())
 }
@@ -109,6 +122,12 @@ impl<V: Lanes, const SINGLE: bool> Width<V, SINGLE> {
     #[inline(always)]
     pub fn splat(self, value: f64) -> V {
         V::splat(self.0, value)
+    }
+
+    /// A round's own blocks, whose number the compiler knows if there is a single one.
+    #[inline(always)]
+    pub fn own<T>(self, blocks: &[T]) -> &[T] {
+        if SINGLE { &blocks[..1] } else { blocks }
     }
 
     /// `value` where the forecast is present, and 0 elsewhere.

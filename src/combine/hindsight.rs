@@ -1,6 +1,7 @@
 //! The best that could have been done, knowing all outcomes.
 
 use crate::error::ensure;
+use crate::numeric::Lanes;
 use crate::{Control, Result};
 
 const MOST_CELLS: usize = 100_000_000;
@@ -41,5 +42,5 @@ pub fn best_sequence(
 }
 
 fn least(values: &[f64]) -> f64 {
-    values.iter().copied().fold(f64::INFINITY, f64::min)
+    values.iter().copied().fold(f64::INFINITY, Lanes::min)
 }

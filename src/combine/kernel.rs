@@ -2,11 +2,11 @@
 
 use super::Score;
 use super::auto::Issued;
-use super::blocks::{Cells, Width};
+use super::blocks::{Cells, Width, fit};
 use crate::numeric::{LANES, Lanes, prefetch};
 
-/// The forecasts that are read and checked at a time: few enough to stay in the first-level cache.
-pub(super) const CHUNK: usize = 1024;
+/// How many numbers ahead of their use forecasts and weights are fetched.
+const AHEAD: usize = 256;
 
 /// Where the results of consecutive rounds go.
 #[derive(Debug)]
@@ -146,7 +146,6 @@ pub(super) fn run<V: Lanes, const SINGLE: bool>(
     for (round, &y) in rounds.outcomes.iter().enumerate() {
         let start = round * experts;
         read(width, &rounds.forecasts[start..], experts, row);
-        prefetch(rounds.outcomes, round + CHUNK);
         let prediction = kernel.predict(width, score, row, weights, issued);
         if let Some(outputs) = &mut rounds.outputs {
             outputs.predictions[round] = score.within_domain(prediction.lane(0));
@@ -161,7 +160,7 @@ pub(super) fn run<V: Lanes, const SINGLE: bool>(
     }
 }
 
-/// Reads a round, and starts to fetch the forecasts that will be checked after these.
+/// Reads a round's forecasts.
 #[inline(always)]
 fn read<V: Lanes, const S: bool>(
     width: Width<V, S>,
@@ -174,10 +173,10 @@ fn read<V: Lanes, const S: bool>(
     };
     let (head, tail) = forecasts.split_at(whole.len() * LANES);
     for (cells, values) in whole.iter_mut().zip(head.as_chunks::<LANES>().0) {
-        prefetch(values, CHUNK);
+        prefetch(values, AHEAD);
         cells.set(V::load(width.0, values));
     }
-    prefetch(tail, CHUNK);
+    prefetch(tail, AHEAD);
     last.set(V::load_first(width.0, tail, experts - head.len(), f64::NAN));
 }
 
@@ -189,10 +188,10 @@ fn write<V: Lanes, const S: bool>(width: Width<V, S>, weights: &[Cells], target:
     };
     let (head, tail) = target.split_at_mut(whole.len() * LANES);
     for (cells, values) in whole.iter().zip(head.as_chunks_mut::<LANES>().0) {
-        prefetch(values, CHUNK / 4);
+        prefetch(values, AHEAD);
         width.load(cells).store(values);
     }
-    prefetch(tail, CHUNK / 4);
+    prefetch(tail, AHEAD);
     if tail.len() >= V::COUNT {
         width.load(last).store(tail);
     } else {
@@ -210,10 +209,8 @@ impl Scratch {
     #[inline]
     fn sized(&mut self, experts: usize) -> [&mut [Cells]; 2] {
         let blocks = experts.div_ceil(LANES);
-        if self.row.len() != blocks {
-            self.row.resize(blocks, Cells::default());
-            self.weights.resize(blocks, Cells::default());
-        }
+        fit(&mut self.row, blocks);
+        fit(&mut self.weights, blocks);
         [&mut self.row[..blocks], &mut self.weights[..blocks]]
     }
 }

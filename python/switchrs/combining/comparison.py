@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
+from functools import reduce
 
 import numpy as np
 
@@ -120,15 +121,15 @@ class Scored:
     def experts(self) -> tuple[Floats, Bools]:
         """Each expert's loss in each round, and whether it was present."""
         losses = _mean([stream.losses(stream.forecasts) for stream in self.streams])
-        return losses, np.logical_or.reduce([stream.present for stream in self.streams])
+        return losses, reduce(np.logical_or, [stream.present for stream in self.streams])
 
     def compare(self, names: Sequence[Hashable], switches: int) -> Comparison:
         own, (losses, present) = self.combined(), self.experts()
-        rounds, counts, totals = len(own), present.sum(axis=0), losses.sum(axis=0)
-        theirs, ours = totals, np.full(len(names), own.sum())
-        if (counts < rounds).any():
-            theirs, ours = (
-                np.where(present, each, 0).sum(axis=0) for each in (losses, own[:, None])
+        rounds, totals = len(own), np.einsum("tk->k", losses)
+        counts, theirs, ours = np.full(len(names), rounds), totals, np.full(len(names), own.sum())
+        if not present.all():
+            counts, theirs, ours = (
+                np.einsum("tk->k", np.where(present, each, 0)) for each in (1, losses, own[:, None])
             )
         best = int(np.where(counts > 0, totals, np.inf).argmin())
         convex = float(np.mean([stream.best_convex() for stream in self.streams])) if rounds else 0
@@ -158,7 +159,7 @@ class Scored:
 
 
 def _mean(arrays: list[Floats]) -> Floats:
-    return arrays[0] if len(arrays) == 1 else np.add.reduce(arrays) / len(arrays)  # type: ignore[no-any-return]
+    return arrays[0] if len(arrays) == 1 else np.add.reduce(arrays) / len(arrays)
 
 
 def _ratio(loss: float, reference: float) -> float:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from functools import reduce
 
 import numpy as np
 
@@ -51,7 +52,9 @@ class Stream:
         if forecasts.shape[1] > _MOST_MIXED:
             forecasts = forecasts[:, self.losses(forecasts).sum(axis=0).argsort()[:_MOST_MIXED]]
         if self.loss.name == "square":
-            weights = _nearest_to_origin(forecasts - self.y[:, None])
+            parts = (np.array_split(a, 1 + forecasts.size // 2**20) for a in (forecasts, self.y))
+            errors = (rows - y[:, None] for rows, y in zip(*parts, strict=True))
+            weights = _nearest_to_origin(reduce(np.add, (part.T @ part for part in errors)))
         else:
             sample: slice | Bools = slice(None)
             if len(self.y) > _MOST_FITTED:
@@ -71,7 +74,8 @@ class Stream:
             smoothed = np.where(abs(error) < least, np.copysign(least, error), error)
             moved = self.y + smoothed
             slopes = self.loss.slopes(self.weighting, moved[:, None], self.y[:, None])[:, 0]
-            target = _nearest_to_origin(errors * np.sqrt(abs(slopes) / abs(smoothed))[:, None])
+            scaled = errors * np.sqrt(abs(slopes) / abs(smoothed))[:, None]
+            target = _nearest_to_origin(scaled.T @ scaled)
             for step in 2.0, 1.0, 0.5, 0.1, 0.01:
                 trial = np.maximum(weights + step * (target - weights), 0)
                 if (found := self._total(trial := trial / trial.sum())) < total:
@@ -85,9 +89,8 @@ class Stream:
         return float(np.where(losses < np.inf, losses, 745).sum())
 
 
-def _nearest_to_origin(points: Floats) -> Floats:
-    """The convex weights of the columns' combination with the least norm (Wolfe 1976)."""
-    gram = points.T @ points
+def _nearest_to_origin(gram: Floats) -> Floats:
+    """The convex mix of vectors with the least norm, from their inner products (Wolfe 1976)."""
     weights = np.zeros(len(gram))
     weights[gram.diagonal().argmin()] = 1
     for _ in range(4 * len(gram) + 20):

@@ -59,7 +59,8 @@ impl Covariance {
             }
             return;
         }
-        for (gain, strip) in gain.iter_mut().zip(self.cells.0.chunks(self.features)) {
+        for (block, gain) in gain.iter_mut().enumerate() {
+            let strip = &self.cells.0[block * self.features..][..self.features];
             let (mut sums, (whole, rest)) = ([width.splat(0.0); 4], strip.as_chunks::<LANES>());
             for (columns, x) in whole.iter().zip(features) {
                 for (lane, [column]) in columns.iter().enumerate() {
@@ -92,7 +93,8 @@ impl Covariance {
             }
             return;
         }
-        for (own, strip) in gain.iter().zip(self.cells.0.chunks_mut(self.features)) {
+        for (block, own) in gain.iter().enumerate() {
+            let strip = &mut self.cells.0[block * self.features..][..self.features];
             let (own, (whole, rest)) = (width.load(own), strip.as_chunks_mut::<LANES>());
             for (columns, others) in whole.iter_mut().zip(gain) {
                 for ([column], other) in columns.iter_mut().zip(&others.0) {

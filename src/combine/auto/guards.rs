@@ -121,7 +121,7 @@ impl Guards {
         );
         let wild = (y < low || y > high) && self.outcomes >= WARM_UP && reach > 0.0;
         // Percentage loss divides by what is learned, so that must not be 0.
-        let z = if wild && low.abs().min(high.abs()) > 1.0 / LARGEST_VALUE {
+        let z = if wild && Lanes::min(low.abs(), high.abs()) > 1.0 / LARGEST_VALUE {
             y.max(low).min(high)
         } else {
             y

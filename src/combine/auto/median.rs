@@ -62,7 +62,9 @@ impl Median {
         // Rounding must not turn a weight of 0 into a negative one.
         let lack = 1.0 - total(sum);
         let half = width.splat(if lack.abs() < 1e-14 { 0.0 } else { 0.5 * lack });
-        let (to_lower, to_upper) = (half / at_lower.sum_lanes(), half / at_upper.sum_lanes());
+        let (at_lower, at_upper) = (at_lower.sum_lanes(), at_upper.sum_lanes());
+        let unit = half / (at_lower * at_upper);
+        let (to_lower, to_upper) = (unit * at_upper, unit * at_lower);
         for (x, weight) in width.beside(row, weights) {
             let x = width.load(x);
             let share = V::select(x.equal(lower), to_lower, zero)

@@ -16,7 +16,7 @@ mod switch;
 use serde::{Deserialize, Serialize};
 
 use super::Score;
-use super::blocks::{Cells, Width, finite, total};
+use super::blocks::{Cells, Width, finite, fit, total};
 use super::kernel::Kernel;
 use super::rules::mlpol::Mlpol;
 use super::rules::regret::{Regret, uniform};
@@ -172,7 +172,7 @@ impl Auto {
         trust: &Cells,
         weights: &mut [Cells],
     ) -> V {
-        let (row, mut members) = (&self.last.deviations[..], [0.0; LANES]);
+        let (row, mut members) = (width.own(&self.last.deviations), [0.0; LANES]);
         let (mass, mlpol) = self.mlpol.weigh(width, row, weights);
         let factor = width.splat(trust.0[MLPOL]) / mass;
         for weight in &mut *weights {
@@ -217,7 +217,7 @@ impl Kernel for Auto {
             true => uniform(width, row, weights).1.lane(0),
             false => self.last.median.find(width, row, span.count),
         };
-        self.last.deviations.resize(row.len(), Cells::default());
+        fit(&mut self.last.deviations, row.len());
         for (x, deviation) in width.beside(row, &mut self.last.deviations) {
             deviation.set(width.load(x) - centre);
         }

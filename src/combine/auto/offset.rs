@@ -98,7 +98,7 @@ impl Offsets {
             let rate = CALIBRATION_RATE * (1.0 + 100.0 / (steps.outcomes as f64 + 30.0));
             let step = rate * steps.error / (level * (1.0 - level)).sqrt() / steps.root_horizon;
             let reach = reach.lane(0);
-            self.calibration = (self.calibration - step * slope).clamp(-reach, reach);
+            self.calibration = (self.calibration - step * slope).max(-reach).min(reach);
         }
     }
 

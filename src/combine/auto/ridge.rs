@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use super::covariance::Covariance;
 use super::scale::Steps;
 use crate::combine::Score;
-use crate::combine::blocks::{Blocks, Cells, Width, total};
+use crate::combine::blocks::{Blocks, Cells, Width, fit, total};
 use crate::numeric::{LANES, Lanes};
 
 /// The prior sizes of the two extra coefficients, relative to the experts'.
@@ -103,8 +103,7 @@ impl Ridges {
         extras: [f64; 2],
     ) -> f64 {
         let (zero, one, last) = (width.splat(0.0), width.splat(1.0), &mut self.last);
-        last.features
-            .resize(self.coefficients.0.len(), Cells::default());
+        fit(&mut last.features, self.coefficients.0.len());
         let (mut sum, mut known) = (zero, zero);
         for (x, [.., seen]) in width.beside(row, &mut self.coefficients.0) {
             let x = width.load(x);
@@ -160,7 +159,7 @@ impl Ridges {
             slow,
             fast,
         } = &mut self.last;
-        gain.resize(features.len(), Cells::default());
+        fit(gain, features.len());
         self.covariance.times(width, features, gain);
         let (mut doubt, mut spread, mut size) =
             (width.splat(0.0), width.splat(0.0), width.splat(0.0));

@@ -67,7 +67,11 @@ impl Scale {
         } else {
             error
         };
-        let root_horizon = self.horizon.sqrt();
+        let root_horizon = if self.horizon == 1.0 {
+            1.0
+        } else {
+            self.horizon.sqrt()
+        };
         (loss > NEGLIGIBLE && error > NEGLIGIBLE).then_some(Steps {
             score,
             outcome: z,
@@ -105,6 +109,7 @@ impl Scale {
     }
 
     /// Moves the usual sizes towards a full bucket's. No shock moves them far.
+    #[cold]
     fn follow(&mut self, means: Sizes) {
         // The first buckets are left out: early errors are often far larger than later ones.
         let Some(earlier) = (self.outcomes / BUCKET).checked_sub(4) else {

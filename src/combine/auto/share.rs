@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::switch::fade;
 use crate::combine::Score;
-use crate::combine::blocks::{Blocks, Cells, Width, greatest, least, total};
+use crate::combine::blocks::{Blocks, Cells, Width, fit, greatest, least, total};
 use crate::combine::rules::regret::Mean;
 use crate::numeric::Lanes;
 
@@ -72,7 +72,7 @@ impl Share {
         z: f64,
     ) -> f64 {
         let (mut best, mut worst) = (width.splat(f64::MAX), width.splat(0.0));
-        self.last.losses.resize(row.len(), Cells::default());
+        fit(&mut self.last.losses, row.len());
         for (x, losses) in width.beside(row, &mut self.last.losses) {
             let x = width.load(x);
             let loss = score.finite_losses(x, z);

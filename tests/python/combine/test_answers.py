@@ -6,10 +6,10 @@ import itertools
 import numpy as np
 import pandas as pd
 import pytest
-from combine.cases import FORMULAS, LOSSES, history, problem, rmse
 from scipy import optimize
 
 import switchrs as sw
+from combine.cases import FORMULAS, LOSSES, history, problem, rmse
 
 
 @pytest.mark.parametrize("loss", FORMULAS)

@@ -2,10 +2,10 @@
 
 import numpy as np
 import pytest
-from combine.cases import history, problem, rmse
 from numpy.testing import assert_allclose
 
 import switchrs as sw
+from combine.cases import history, problem, rmse
 from switchrs._core import simd
 
 IN_UNITS = ["square", "absolute", "percentage", "pinball", "quantiles"]

@@ -4,13 +4,13 @@ import pickle
 
 import numpy as np
 import pytest
-from combine.cases import LOSSES, RULES, TIMINGS, history, problem, stream
 from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 from numpy.testing import assert_allclose, assert_array_equal
 
 import switchrs as sw
+from combine.cases import LOSSES, RULES, TIMINGS, history, problem, stream
 
 every_rule = pytest.mark.parametrize("rule", RULES, ids=repr)
 every_loss = pytest.mark.parametrize("loss", LOSSES)

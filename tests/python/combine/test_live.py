@@ -9,10 +9,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from combine.cases import RULES, history, stream
 from numpy.testing import assert_allclose
 
 import switchrs as sw
+from combine.cases import RULES, history, stream
 
 NAMES = ["a", "b", "c", "d"]
 CHECKPOINTS = Path(__file__).parents[1] / "checkpoints"

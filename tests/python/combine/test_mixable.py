@@ -4,7 +4,6 @@ import pickle
 
 import numpy as np
 import pytest
-from combine.cases import FORMULAS, TIMINGS, problem, stream
 from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
@@ -12,6 +11,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy.special import softmax
 
 import switchrs as sw
+from combine.cases import FORMULAS, TIMINGS, problem, stream
 
 CHAIN = sw.EHMM([0.5, 0.3, 0.2], 0.7 * np.eye(3) + 0.1)
 SCHEMES = [sw.Bayes(), sw.FixedShare(0.05), sw.FixedShare(), sw.Switch(), sw.PastPosteriors(0.1)]

@@ -5,9 +5,9 @@ import pickle
 
 import numpy as np
 import pytest
-from combine.cases import RULES, history
 
 import switchrs as sw
+from combine.cases import RULES, history
 
 
 def opera_rule(case):

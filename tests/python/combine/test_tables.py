@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
-from combine.cases import RULES, history, stream
 from numpy.testing import assert_allclose, assert_array_equal
 
 import switchrs as sw
+from combine.cases import RULES, history, stream
 
 NAMES = ["a", "b", "c", "d"]
 LONG = {"by": "id", "time": "ds"}
