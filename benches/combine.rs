@@ -26,15 +26,9 @@ fn main() {
             let forecasts = Array2::from_shape_fn((ROUNDS, experts), |(t, k)| {
                 outcomes[t] / 2.0 + noise(ROUNDS * (k + 1) + t)
             });
-            let history = History {
-                outcomes: &outcomes,
-                forecasts: forecasts.view().into(),
-                times: None,
-            };
-            let settings = Settings {
-                rule: rule.clone(),
-                ..Settings::default()
-            };
+            let history =
+                History { outcomes: &outcomes, forecasts: forecasts.view().into(), times: None };
+            let settings = Settings { rule: rule.clone(), ..Settings::default() };
             let fresh = Combiner::new(experts, settings).unwrap();
             group.bench_function(BenchmarkId::new("batch", experts), |bench| {
                 bench.iter(|| fresh.clone().run(&history, &Control::default()).unwrap());

@@ -15,10 +15,7 @@ fn rules() -> Vec<Rule> {
         Rule::default(),
         Rule::Mlpol { gradient: true },
         Rule::Boa { gradient: true },
-        Rule::Aggregating {
-            scheme,
-            bounds: [-5.0, 5.0],
-        },
+        Rule::Aggregating { scheme, bounds: [-5.0, 5.0] },
     ]
 }
 
@@ -54,21 +51,11 @@ proptest! {
 fn a_refused_or_interrupted_run_changes_nothing() {
     let mut live = Combiner::new(2, Settings::default()).unwrap();
     let (before, table) = (live.to_bytes(), array![[1.0, 2.0], [2.0, 3.0]]);
-    let mut history = History {
-        outcomes: &[1.0, 2.0],
-        forecasts: table.view().into(),
-        times: None,
-    };
+    let mut history =
+        History { outcomes: &[1.0, 2.0], forecasts: table.view().into(), times: None };
     let stopped = live.run(&history, &Control::default().watched_by(&|_| false));
     assert!(matches!(stopped, Err(Error::Interrupted)));
-    history.times = Some(Times {
-        unit: "days",
-        times: &[2, 1],
-        cutoffs: None,
-    });
-    assert!(matches!(
-        live.run(&history, &Control::default()),
-        Err(Error::Invalid(_))
-    ));
+    history.times = Some(Times { unit: "days", times: &[2, 1], cutoffs: None });
+    assert!(matches!(live.run(&history, &Control::default()), Err(Error::Invalid(_))));
     assert_eq!(live.to_bytes(), before);
 }

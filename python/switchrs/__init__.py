@@ -3,12 +3,10 @@
 Logs are natural, and only names that contain ``bits`` are in bits. Indices start at 0.
 """
 
-from . import divergence, mdl, rates
-from ._core import __version__
-from .divergence import chernoff_information, renyi_divergence, renyi_entropy
-from . import rates, rules
+from . import divergence, mdl, rates, rules
 from ._core import __version__
 from .combining import Combination, Combiner, Combiners, combine
+from .divergence import chernoff_information, renyi_divergence, renyi_entropy
 from .schemes import (
     EHMM,
     Bayes,
@@ -38,21 +36,11 @@ __all__ = [
     "Switch",
     "__version__",
     "chernoff_information",
+    "combine",
     "divergence",
     "mdl",
     "rates",
     "renyi_divergence",
     "renyi_entropy",
-from . import rules
-from ._core import __version__
-from .combining import Combination, Combiner, Combiners, combine
-
-__all__ = [
-    "Combination",
-    "Combiner",
-    "Combiners",
-    "__version__",
-    "combine",
-    "rates",
     "rules",
 ]

@@ -42,15 +42,7 @@ impl Times<'_> {
     }
 
     fn kind(&self) -> String {
-        format!(
-            "{} {} cutoffs",
-            self.unit,
-            if self.cutoffs.is_some() {
-                "with"
-            } else {
-                "without"
-            }
-        )
+        format!("{} {} cutoffs", self.unit, if self.cutoffs.is_some() { "with" } else { "without" })
     }
 }
 
@@ -72,19 +64,9 @@ impl Combiner {
             offsets: vec![0.0; rounds * loss.weightings()],
             weights: vec![0.0; rounds * loss.weightings() * self.experts()],
         };
-        let Combination {
-            predictions,
-            offsets,
-            weights,
-        } = &mut found;
-        let outputs = Outputs {
-            predictions,
-            offsets,
-            weights,
-        };
-        *self = run_many(&[self], &[0, rounds], history, outputs, control)?
-            .remove(0)
-            .0;
+        let Combination { predictions, offsets, weights } = &mut found;
+        let outputs = Outputs { predictions, offsets, weights };
+        *self = run_many(&[self], &[0, rounds], history, outputs, control)?.remove(0).0;
         Ok(found)
     }
 
@@ -119,8 +101,7 @@ impl Combiner {
         }
         if end < rounds.end {
             let outputs = outputs.part(local(end, rounds.end), &settings.loss, experts);
-            self.clone()
-                .advance(history, end..rounds.end, outputs, reader)?;
+            self.clone().advance(history, end..rounds.end, outputs, reader)?;
         }
         Ok(new - rounds.start)
     }
@@ -133,11 +114,9 @@ impl Combiner {
         );
         let ordered =
             (rounds.start + 1..rounds.end).all(|round| times.stamp(round - 1) < times.stamp(round));
-        let ahead = times.cutoffs.is_none_or(|cutoffs| {
-            rounds
-                .clone()
-                .all(|round| cutoffs[round] < times.times[round])
-        });
+        let ahead = times
+            .cutoffs
+            .is_none_or(|cutoffs| rounds.clone().all(|round| cutoffs[round] < times.times[round]));
         ensure!(
             ordered && ahead,
             "rounds must be in the order of (cutoff, time), each after its cutoff"
@@ -150,13 +129,9 @@ impl Combiner {
             "the combiner's times are {kind}, but these are {}",
             times.kind()
         );
-        let new = rounds
-            .clone()
-            .find(|&round| times.stamp(round) > last)
-            .unwrap_or(rounds.end);
+        let new = rounds.clone().find(|&round| times.stamp(round) > last).unwrap_or(rounds.end);
         let place = |round| format!(" at row {}", history.forecasts.row(rounds.start + round));
-        self.settings
-            .check_outcomes(&history.outcomes[rounds.start..new], &place)?;
+        self.settings.check_outcomes(&history.outcomes[rounds.start..new], &place)?;
         for round in (rounds.start..new).filter(|&round| !history.outcomes[round].is_nan()) {
             if let Some(parked) = self.pending.unpark(times.stamp(round)) {
                 self.pending.hold(
@@ -174,11 +149,7 @@ impl Combiner {
 
     fn due(&self, history: &History, round: usize, number: u64) -> i64 {
         match history.times {
-            Some(Times {
-                times,
-                cutoffs: Some(_),
-                ..
-            }) => times[round],
+            Some(Times { times, cutoffs: Some(_), .. }) => times[round],
             _ => self.settings.due(number),
         }
     }
@@ -219,16 +190,12 @@ impl Combiner {
         mut outputs: Outputs,
     ) -> Result<()> {
         let (settings, experts) = (self.settings.clone(), self.experts());
-        let (cutoffs, outcomes) = (
-            history.times.and_then(|times| times.cutoffs),
-            &history.outcomes[rounds.clone()],
-        );
+        let (cutoffs, outcomes) =
+            (history.times.and_then(|times| times.cutoffs), &history.outcomes[rounds.clone()]);
         let mut done = 0;
         while done < outcomes.len() {
-            let (round, forecasts) = (
-                rounds.start + done,
-                &forecasts[done * experts * settings.loss.outputs()..],
-            );
+            let (round, forecasts) =
+                (rounds.start + done, &forecasts[done * experts * settings.loss.outputs()..]);
             self.release(cutoffs.map_or(self.now(), |cutoffs| cutoffs[round]))?;
             let prompt = match history.times {
                 _ if cutoffs.is_some() || !settings.immediate() => 0,
@@ -266,12 +233,9 @@ impl Combiner {
         let (issued, y) = (self.issue(forecasts, outputs)?, history.outcomes[round]);
         match history.times {
             _ if !y.is_nan() => {
-                self.pending
-                    .hold(self.due(history, round, issued.number), y, issued)
+                self.pending.hold(self.due(history, round, issued.number), y, issued)
             }
-            Some(times) => self
-                .pending
-                .park(times.stamp(round), issued, self.settings.max_pending),
+            Some(times) => self.pending.park(times.stamp(round), issued, self.settings.max_pending),
             None => self.recycle(issued),
         }
         Ok(())
@@ -309,10 +273,7 @@ pub fn run_many(
         }
     }
     control.for_each(tasks.iter_mut(), |(series, outputs, ends)| {
-        let mut reader = Reader {
-            buffer: Vec::new(),
-            control,
-        };
+        let mut reader = Reader { buffer: Vec::new(), control };
         for series in series.clone() {
             let (mut combiner, rounds) =
                 (starts[series].clone(), bounds[series]..bounds[series + 1]);
@@ -332,15 +293,10 @@ fn check_shapes(
     history: &History,
     outputs: &Outputs,
 ) -> Result<()> {
-    let (rounds, loss, experts) = (
-        history.outcomes.len(),
-        &starts[0].settings.loss,
-        starts[0].experts(),
-    );
+    let (rounds, loss, experts) =
+        (history.outcomes.len(), &starts[0].settings.loss, starts[0].experts());
     ensure!(
-        starts
-            .iter()
-            .all(|start| start.experts() == experts && start.settings.loss == *loss),
+        starts.iter().all(|start| start.experts() == experts && start.settings.loss == *loss),
         "all series must have the same loss and number of experts"
     );
     ensure!(
@@ -353,23 +309,12 @@ fn check_shapes(
     let timed = |times: Times| {
         times.times.len() == rounds && times.cutoffs.is_none_or(|all| all.len() == rounds)
     };
-    ensure!(
-        history.times.is_none_or(timed),
-        "there must be one time and cutoff for each round"
-    );
-    let sizes = [
-        outputs.predictions.len(),
-        outputs.offsets.len(),
-        outputs.weights.len(),
-    ];
+    ensure!(history.times.is_none_or(timed), "there must be one time and cutoff for each round");
+    let sizes = [outputs.predictions.len(), outputs.offsets.len(), outputs.weights.len()];
     ensure!(
         sizes
-            == [
-                loss.outputs(),
-                loss.weightings(),
-                loss.weightings() * experts
-            ]
-            .map(|size| size * rounds),
+            == [loss.outputs(), loss.weightings(), loss.weightings() * experts]
+                .map(|size| size * rounds),
         "the outputs do not have room for exactly {rounds} rounds"
     );
     history.forecasts.check(rounds, experts * loss.outputs())

@@ -57,10 +57,7 @@ impl Combiner {
     /// A combiner of experts that can join and leave by name.
     pub fn named(names: Vec<String>, settings: Settings) -> Result<Self> {
         positions(&names)?;
-        Ok(Self {
-            names: Some(names.as_slice().into()),
-            ..Self::new(names.len(), settings)?
-        })
+        Ok(Self { names: Some(names.as_slice().into()), ..Self::new(names.len(), settings)? })
     }
 
     /// What was fixed at the start.
@@ -96,11 +93,7 @@ impl Combiner {
     /// The next round's weights if all experts are present: one row for each quantile.
     pub fn weights(&self) -> Result<Vec<f64>> {
         let ahead = self.caught_up()?;
-        ahead
-            .as_ref()
-            .unwrap_or(self)
-            .streams
-            .weights(&self.settings.loss)
+        ahead.as_ref().unwrap_or(self).streams.weights(&self.settings.loss)
     }
 
     /// Predicts each quantile or class from its row of `forecasts`, and waits for the outcome.
@@ -153,18 +146,12 @@ impl Combiner {
         positions(&names)?;
         self.settings.check(names.len())?;
         let (known, before) = (positions(old)?, old.len());
-        let sources: Vec<_> = names
-            .iter()
-            .map(|name| known.get(name.as_str()).copied())
-            .collect();
+        let sources: Vec<_> = names.iter().map(|name| known.get(name.as_str()).copied()).collect();
         self.streams = self.streams.rearranged(&sources)?;
         for round in self.pending.rounds_mut() {
             let rows = round.forecasts.chunks(before);
-            let moved = rows.flat_map(|row| {
-                sources
-                    .iter()
-                    .map(|source| source.map_or(f64::NAN, |k| row[k]))
-            });
+            let moved = rows
+                .flat_map(|row| sources.iter().map(|source| source.map_or(f64::NAN, |k| row[k])));
             round.forecasts = moved.collect();
         }
         self.names = Some(names.into());
@@ -173,11 +160,7 @@ impl Combiner {
 
     /// The clock by which held outcomes fall due. Those of a table with cutoffs are all past by now.
     pub(super) fn now(&self) -> i64 {
-        if self.settings.immediate() {
-            i64::MAX
-        } else {
-            self.rounds as i64
-        }
+        if self.settings.immediate() { i64::MAX } else { self.rounds as i64 }
     }
 
     /// A copy that has learned what a table with cutoffs left held, if there is any of that.
@@ -202,48 +185,31 @@ impl Combiner {
 
     pub(super) fn check_forecasts(&self, forecasts: &[f64], place: Place) -> Result<()> {
         let name = |expert: usize| {
-            self.names()
-                .map_or_else(|| expert.to_string(), |names| names[expert].clone())
+            self.names().map_or_else(|| expert.to_string(), |names| names[expert].clone())
         };
-        self.settings
-            .check_forecasts(forecasts, self.experts(), place, &name)
+        self.settings.check_forecasts(forecasts, self.experts(), place, &name)
     }
 
     fn issue_live(&mut self, forecasts: &[f64]) -> Result<Round> {
-        let (mut buffer, outputs) = (
-            std::mem::take(&mut self.spare.outputs),
-            self.settings.loss.outputs(),
-        );
+        let (mut buffer, outputs) =
+            (std::mem::take(&mut self.spare.outputs), self.settings.loss.outputs());
         // The extra room lets the last weights be written as a whole vector.
         buffer.resize(2 * outputs + forecasts.len() + crate::numeric::LANES, 0.0);
         let (predictions, rest) = buffer.split_at_mut(outputs);
         let (offsets, weights) = rest.split_at_mut(outputs);
-        let round = self.issue(
-            forecasts,
-            Outputs {
-                predictions,
-                offsets,
-                weights,
-            },
-        );
+        let round = self.issue(forecasts, Outputs { predictions, offsets, weights });
         self.spare.outputs = buffer;
         round
     }
 
     /// Predicts the next round from the start of `forecasts`, without counting it.
     pub(super) fn issue(&mut self, forecasts: &[f64], outputs: Outputs) -> Result<Round> {
-        let (loss, mut round) = (
-            &self.settings.loss,
-            self.spare.rounds.pop().unwrap_or_default(),
-        );
+        let (loss, mut round) = (&self.settings.loss, self.spare.rounds.pop().unwrap_or_default());
         round.number = self.rounds;
         round.forecasts.clear();
-        round
-            .forecasts
-            .extend_from_slice(&forecasts[..self.streams.experts * loss.outputs()]);
+        round.forecasts.extend_from_slice(&forecasts[..self.streams.experts * loss.outputs()]);
         round.issued.clear();
-        self.streams
-            .predict(loss, forecasts, outputs, &mut round.issued)?;
+        self.streams.predict(loss, forecasts, outputs, &mut round.issued)?;
         Ok(round)
     }
 
@@ -257,8 +223,7 @@ impl Combiner {
     }
 
     fn learn(&mut self, y: f64, round: Round) -> Result<()> {
-        self.streams
-            .learn(&self.settings.loss, &round.forecasts, y, &round.issued)?;
+        self.streams.learn(&self.settings.loss, &round.forecasts, y, &round.issued)?;
         self.recycle(round);
         Ok(())
     }

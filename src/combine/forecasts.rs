@@ -23,9 +23,7 @@ impl<'a> From<ArrayView3<'a, f64>> for Forecasts<'a> {
     fn from(array: ArrayView3<'a, f64>) -> Self {
         let (_, outputs, experts) = array.dim();
         let column = |cell| {
-            array
-                .index_axis_move(Axis(1), cell / experts)
-                .index_axis_move(Axis(1), cell % experts)
+            array.index_axis_move(Axis(1), cell / experts).index_axis_move(Axis(1), cell % experts)
         };
         Self {
             columns: (0..outputs * experts).map(column).collect(),
@@ -45,19 +43,12 @@ impl<'a> From<ArrayView2<'a, f64>> for Forecasts<'a> {
 impl<'a> Forecasts<'a> {
     /// From the experts' columns for the first quantile or class, then those for the second, and so on.
     pub fn from_columns(columns: Vec<ArrayView1<'a, f64>>) -> Self {
-        Self {
-            columns,
-            packed: None,
-            order: None,
-        }
+        Self { columns, packed: None, order: None }
     }
 
     /// Reads round t from row `order[t]`.
     pub fn in_order(self, order: &'a [usize]) -> Self {
-        Self {
-            order: Some(order),
-            ..self
-        }
+        Self { order: Some(order), ..self }
     }
 
     pub(super) fn check(&self, rounds: usize, size: usize) -> Result<()> {
@@ -74,10 +65,7 @@ impl<'a> Forecasts<'a> {
             );
         }
         let fits = |order: &[usize]| order.len() == rounds && order.iter().all(|&row| row < rounds);
-        ensure!(
-            self.order.is_none_or(fits),
-            "the order must name one row for each round"
-        );
+        ensure!(self.order.is_none_or(fits), "the order must name one row for each round");
         Ok(())
     }
 
@@ -98,12 +86,12 @@ impl<'a> Forecasts<'a> {
                 (Some(order), _) => rows
                     .zip(&order[rounds.clone()])
                     .for_each(|(row, &from)| row[cell] = column[from]),
-                (None, Some(values)) => rows
-                    .zip(&values[rounds.clone()])
-                    .for_each(|(row, x)| row[cell] = *x),
-                (None, None) => rows
-                    .zip(rounds.clone())
-                    .for_each(|(row, from)| row[cell] = column[from]),
+                (None, Some(values)) => {
+                    rows.zip(&values[rounds.clone()]).for_each(|(row, x)| row[cell] = *x)
+                }
+                (None, None) => {
+                    rows.zip(rounds.clone()).for_each(|(row, from)| row[cell] = column[from])
+                }
             }
         }
         buffer

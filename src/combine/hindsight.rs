@@ -15,10 +15,7 @@ pub fn best_sequence(
     switches: usize,
     control: &Control,
 ) -> Result<f64> {
-    ensure!(
-        experts > 0 && losses.len().is_multiple_of(experts),
-        "losses must hold whole rounds"
-    );
+    ensure!(experts > 0 && losses.len().is_multiple_of(experts), "losses must hold whole rounds");
     let rounds = losses.len() / experts;
     let levels = switches.min(rounds) + 1;
     ensure!(TooLarge: levels.saturating_mul(experts) <= MOST_CELLS,

@@ -41,14 +41,7 @@ impl<'a> Rounds<'a> {
 
     #[inline]
     pub fn of(score: Score, experts: usize, forecasts: &'a [f64], outcomes: &'a [f64]) -> Self {
-        Self {
-            score,
-            experts,
-            forecasts,
-            outcomes,
-            issued: None,
-            outputs: None,
-        }
+        Self { score, experts, forecasts, outcomes, issued: None, outputs: None }
     }
 }
 
@@ -110,15 +103,7 @@ pub(super) fn run_compact<V: Lanes>(
 ) {
     match (rounds.score, kernel.local()) {
         (Score::Square, Some(mut local)) => {
-            run(
-                width,
-                &mut local,
-                Rounds {
-                    score: Score::Square,
-                    ..rounds
-                },
-                scratch,
-            );
+            run(width, &mut local, Rounds { score: Score::Square, ..rounds }, scratch);
             kernel.adopt(local);
         }
         _ => run(width, kernel, rounds, scratch),
@@ -132,12 +117,7 @@ pub(super) fn run<V: Lanes, const SINGLE: bool>(
     mut rounds: Rounds,
     scratch: &mut Scratch,
 ) {
-    let Rounds {
-        score,
-        experts,
-        issued,
-        ..
-    } = rounds;
+    let Rounds { score, experts, issued, .. } = rounds;
     let mut single = [[Cells::default()]; 2];
     let [row, weights] = match &mut single {
         [row, weights] if SINGLE => [&mut row[..], &mut weights[..]],

@@ -66,10 +66,7 @@ impl Loss {
         match self {
             Self::Pinball(levels) => check_levels(levels),
             Self::Classes(classes) => {
-                ensure!(
-                    *classes >= 2,
-                    "log loss needs at least 2 classes, but there is {classes}"
-                );
+                ensure!(*classes >= 2, "log loss needs at least 2 classes, but there is {classes}");
                 Ok(())
             }
             _ => Ok(()),
@@ -99,10 +96,7 @@ fn check_levels(levels: &[f64]) -> Result<()> {
             *level > 0.0 && *level < 1.0,
             "quantile must lie strictly between 0 and 1, but it is {level}"
         );
-        ensure!(
-            !levels[..index].contains(level),
-            "quantile holds {level} twice"
-        );
+        ensure!(!levels[..index].contains(level), "quantile holds {level} twice");
     }
     Ok(())
 }
@@ -162,21 +156,13 @@ impl Score {
     /// A weighted mean of probabilities can round to above 1.
     #[inline(always)]
     pub(super) fn within_domain(self, prediction: f64) -> f64 {
-        if self.of_probabilities() && prediction > 1.0 {
-            1.0
-        } else {
-            prediction
-        }
+        if self.of_probabilities() && prediction > 1.0 { 1.0 } else { prediction }
     }
 
     /// The quantile that this loss asks for, if it asks for one.
     #[inline(always)]
     pub(super) fn level(self) -> f64 {
-        if let Self::Pinball(level) = self {
-            level
-        } else {
-            0.5
-        }
+        if let Self::Pinball(level) = self { level } else { 0.5 }
     }
 
     #[inline(always)]

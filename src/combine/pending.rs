@@ -56,8 +56,7 @@ impl Pending {
         if let Some(key) = key {
             self.rounds_by_key.insert(key.to_owned(), round.number);
         }
-        self.waiting
-            .insert(round.number, (key.map(str::to_owned), round));
+        self.waiting.insert(round.number, (key.map(str::to_owned), round));
         if self.waiting.len() > limit
             && let Some((_, (key, _))) = self.waiting.pop_first()
         {
@@ -76,10 +75,7 @@ impl Pending {
             return Ok(None);
         }
         let found = match key {
-            Some(key) => self
-                .rounds_by_key
-                .get(key)
-                .and_then(|round| self.waiting.remove(round)),
+            Some(key) => self.rounds_by_key.get(key).and_then(|round| self.waiting.remove(round)),
             None => self.waiting.pop_first().map(|(_, found)| found),
         };
         let (key, round) = found.ok_or_else(|| self.nothing_waits(key))?;
@@ -121,10 +117,7 @@ impl Pending {
     /// Takes the next outcome that may be used by `now`.
     #[inline]
     pub fn release(&mut self, now: i64) -> Option<(f64, Round)> {
-        self.held
-            .first_entry()
-            .filter(|entry| entry.key().0 <= now)
-            .map(|entry| entry.remove())
+        self.held.first_entry().filter(|entry| entry.key().0 <= now).map(|entry| entry.remove())
     }
 
     pub fn rounds_mut(&mut self) -> impl Iterator<Item = &mut Round> {
@@ -139,10 +132,8 @@ impl Pending {
 
     /// Rebuilds what a checkpoint leaves out. Returns whether the rest is consistent.
     pub fn restore(&mut self) -> bool {
-        let keyed = self
-            .waiting
-            .iter()
-            .filter_map(|(round, (key, _))| Some((key.clone()?, *round)));
+        let keyed =
+            self.waiting.iter().filter_map(|(round, (key, _))| Some((key.clone()?, *round)));
         self.rounds_by_key = keyed.clone().collect();
         self.rounds_by_key.len() == keyed.count()
             && self.skipped <= self.forgotten

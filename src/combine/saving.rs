@@ -63,31 +63,18 @@ impl Combiner {
         let (settings, experts) = (&self.settings, self.streams.experts);
         settings.check(experts)?;
         if let Some(names) = &self.names {
-            ensure!(
-                positions(names)?.len() == experts,
-                "the names do not match the experts"
-            );
+            ensure!(positions(names)?.len() == experts, "the names do not match the experts");
         }
-        ensure!(
-            self.streams.is_possible(settings),
-            "its rule cannot have learned these numbers"
-        );
+        ensure!(self.streams.is_possible(settings), "its rule cannot have learned these numbers");
         ensure!(
             self.pending.restore() && self.rounds < 1 << 62,
             "its counts and keys do not agree"
         );
         let (outputs, nowhere) = (settings.loss.outputs(), &|_| String::new());
         let outcomes = self.pending.outcomes();
-        ensure!(
-            !outcomes.iter().any(|y| y.is_nan()),
-            "a held outcome is missing"
-        );
+        ensure!(!outcomes.iter().any(|y| y.is_nan()), "a held outcome is missing");
         settings.check_outcomes(&outcomes, nowhere)?;
-        let issued = if matches!(settings.rule, Rule::Auto { .. }) {
-            outputs
-        } else {
-            0
-        };
+        let issued = if matches!(settings.rule, Rule::Auto { .. }) { outputs } else { 0 };
         for round in self.pending.rounds_mut() {
             ensure!(
                 round.number < self.rounds

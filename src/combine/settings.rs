@@ -49,10 +49,7 @@ impl Settings {
         let forecasts = experts.saturating_mul(self.loss.outputs());
         ensure!(TooLarge: forecasts <= MAX_EXPERTS,
             "each round has {forecasts} forecasts, and the limit is {MAX_EXPERTS}");
-        ensure!(
-            self.block > 0 && self.max_pending > 0,
-            "block and max_pending must be at least 1"
-        );
+        ensure!(self.block > 0 && self.max_pending > 0, "block and max_pending must be at least 1");
         ensure!(TooLarge: self.block.max(self.delay) <= LONGEST_WAIT,
             "block and delay must be at most {LONGEST_WAIT}");
         Ok(())
@@ -83,11 +80,7 @@ impl Settings {
             _ => self.range(),
         };
         let refuse = |round: usize, cause: &str| {
-            Err(Error::Invalid(format!(
-                "y is {:?}{}, but {cause}",
-                outcomes[round],
-                place(round)
-            )))
+            Err(Error::Invalid(format!("y is {:?}{}, but {cause}", outcomes[round], place(round))))
         };
         if let Some(round) = first_outside(outcomes, range) {
             return refuse(round, &demand(range));

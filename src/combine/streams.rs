@@ -27,10 +27,7 @@ impl Outputs<'_> {
                 .split_off_mut(..rounds * loss.outputs())
                 .unwrap_or_default(),
             offsets: self.offsets.split_off_mut(..sets).unwrap_or_default(),
-            weights: self
-                .weights
-                .split_off_mut(..sets * experts)
-                .unwrap_or_default(),
+            weights: self.weights.split_off_mut(..sets * experts).unwrap_or_default(),
         }
     }
 
@@ -54,11 +51,7 @@ impl Outputs<'_> {
 impl Streams {
     pub fn new(experts: usize, settings: &Settings) -> Result<Self> {
         let learners = vec![settings.rule.start(experts)?; settings.loss.weightings()];
-        Ok(Self {
-            experts,
-            learners,
-            scratch: Scratch::default(),
-        })
+        Ok(Self { experts, learners, scratch: Scratch::default() })
     }
 
     /// Predicts one round, and appends what its outcome will need to `issued`.
@@ -84,13 +77,7 @@ impl Streams {
                 &[f64::NAN],
             );
             let learner = &mut self.learners[weighting];
-            learner.run(
-                Rounds {
-                    outputs: Some(outputs),
-                    ..rounds
-                },
-                &mut self.scratch,
-            )?;
+            learner.run(Rounds { outputs: Some(outputs), ..rounds }, &mut self.scratch)?;
             issued.extend(learner.issued());
         }
         uncross(loss, outputs.predictions);
@@ -117,13 +104,7 @@ impl Streams {
                 &forecasts[stream * self.experts..],
                 &y,
             );
-            learner.run(
-                Rounds {
-                    issued: issued.get(stream),
-                    ..rounds
-                },
-                &mut self.scratch,
-            )?;
+            learner.run(Rounds { issued: issued.get(stream), ..rounds }, &mut self.scratch)?;
         }
         Ok(())
     }
@@ -139,13 +120,8 @@ impl Streams {
         let experts = self.experts;
         if loss.outputs() == 1 {
             let rounds = Rounds::of(loss.score(0), experts, forecasts, outcomes);
-            return self.learners[0].run(
-                Rounds {
-                    outputs: Some(outputs),
-                    ..rounds
-                },
-                &mut self.scratch,
-            );
+            return self.learners[0]
+                .run(Rounds { outputs: Some(outputs), ..rounds }, &mut self.scratch);
         }
         let mut issued = Vec::new();
         for (round, &y) in outcomes.iter().enumerate() {
@@ -174,10 +150,7 @@ impl Streams {
     }
 
     pub fn rearranged(&self, sources: &[Option<usize>]) -> Result<Self> {
-        let learners = self
-            .learners
-            .iter()
-            .map(|learner| learner.rearranged(sources));
+        let learners = self.learners.iter().map(|learner| learner.rearranged(sources));
         Ok(Self {
             experts: sources.len(),
             learners: learners.collect::<Result<_>>()?,
@@ -187,10 +160,7 @@ impl Streams {
 
     pub fn is_possible(&self, settings: &Settings) -> bool {
         self.learners.len() == settings.loss.weightings()
-            && self
-                .learners
-                .iter()
-                .all(|learner| learner.is_possible(&settings.rule, self.experts))
+            && self.learners.iter().all(|learner| learner.is_possible(&settings.rule, self.experts))
     }
 }
 
@@ -200,9 +170,8 @@ fn uncross(loss: &Loss, predictions: &mut [f64]) {
     if levels.is_sorted() && predictions.is_sorted() {
         return;
     }
-    let mut places: Vec<usize> = (0..levels.len())
-        .filter(|&place| !predictions[place].is_nan())
-        .collect();
+    let mut places: Vec<usize> =
+        (0..levels.len()).filter(|&place| !predictions[place].is_nan()).collect();
     let mut values: Vec<f64> = places.iter().map(|&place| predictions[place]).collect();
     places.sort_by(|&a, &b| levels[a].total_cmp(&levels[b]));
     values.sort_by(f64::total_cmp);

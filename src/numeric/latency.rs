@@ -28,9 +28,7 @@ pub fn scaled_exp<V: Lanes>(factor: V, x: V) -> V {
     let r = x.mul_add(log2_e, -whole);
     let r2 = r * r;
     let r4 = r2 * r2;
-    let low = pair(r, 6)
-        .mul_add(r2, pair(r, 4))
-        .mul_add(r4, pair(r, 2).mul_add(r2, pair(r, 0)));
+    let low = pair(r, 6).mul_add(r2, pair(r, 4)).mul_add(r4, pair(r, 2).mul_add(r2, pair(r, 0)));
     let high = pair(r, 12).mul_add(r4, pair(r, 10).mul_add(r2, pair(r, 8)));
     high.mul_add(r4 * r4, low) * (factor * whole.pow2())
 }

@@ -1,8 +1,8 @@
 //! The extension module `switchrs._core`: bindings only, with one submodule for each area.
 
 mod batch;
-mod divergence;
 mod combine;
+mod divergence;
 mod errors;
 mod mdl;
 pub(crate) mod schemes;

@@ -19,21 +19,13 @@ pub struct Covariance {
 
 impl Covariance {
     pub fn new(features: usize) -> Self {
-        let mut covariance = Self {
-            features,
-            cells: Blocks::new(Self::size(features), [0.0]),
-        };
+        let mut covariance = Self { features, cells: Blocks::new(Self::size(features), [0.0]) };
         covariance.relax(1.0);
         covariance
     }
 
     fn size(features: usize) -> usize {
-        features.next_multiple_of(LANES)
-            * if features <= MOST_CORRELATED {
-                features
-            } else {
-                1
-            }
+        features.next_multiple_of(LANES) * if features <= MOST_CORRELATED { features } else { 1 }
     }
 
     fn place(&self, row: usize, column: usize) -> Option<usize> {
@@ -64,9 +56,8 @@ impl Covariance {
             let (mut sums, (whole, rest)) = ([width.splat(0.0); 4], strip.as_chunks::<LANES>());
             for (columns, x) in whole.iter().zip(features) {
                 for (lane, [column]) in columns.iter().enumerate() {
-                    sums[lane % 4] = width
-                        .load(column)
-                        .mul_add(width.splat(x.0[lane]), sums[lane % 4]);
+                    sums[lane % 4] =
+                        width.load(column).mul_add(width.splat(x.0[lane]), sums[lane % 4]);
                 }
             }
             for ([column], x) in rest.iter().zip(&features[features.len() - 1].0) {
@@ -111,10 +102,7 @@ impl Covariance {
     #[inline(always)]
     pub fn relax(&mut self, fraction: f64) {
         for [cells] in &mut self.cells.0 {
-            cells
-                .0
-                .iter_mut()
-                .for_each(|value| *value *= 1.0 - fraction);
+            cells.0.iter_mut().for_each(|value| *value *= 1.0 - fraction);
         }
         for feature in 0..self.features {
             if let Some(place) = self.place(feature, feature) {
@@ -127,11 +115,7 @@ impl Covariance {
         let mut new = Self::new(sources.len());
         let dense = sources.len() <= MOST_CORRELATED;
         for row in 0..sources.len() {
-            for column in if dense {
-                0..sources.len()
-            } else {
-                row..row + 1
-            } {
+            for column in if dense { 0..sources.len() } else { row..row + 1 } {
                 let old = sources[row]
                     .zip(sources[column])
                     .and_then(|(row, column)| self.place(row, column));
@@ -145,8 +129,6 @@ impl Covariance {
 
     pub fn is_possible(&self, features: usize) -> bool {
         self.features == features
-            && self
-                .cells
-                .holds(Self::size(features), |[value]| value.abs() <= 2.0 * PRIOR)
+            && self.cells.holds(Self::size(features), |[value]| value.abs() <= 2.0 * PRIOR)
     }
 }

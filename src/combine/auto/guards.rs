@@ -48,11 +48,7 @@ struct Extent {
 
 impl Default for Extent {
     fn default() -> Self {
-        Self {
-            low: LARGEST_VALUE,
-            high: -LARGEST_VALUE,
-            miss: 0.0,
-        }
+        Self { low: LARGEST_VALUE, high: -LARGEST_VALUE, miss: 0.0 }
     }
 }
 
@@ -102,11 +98,7 @@ impl Guards {
         }
         for cells in row {
             let x = width.load(cells);
-            cells.set(V::select(
-                is_between(x, low, high),
-                x,
-                width.splat(f64::NAN),
-            ));
+            cells.set(V::select(is_between(x, low, high), x, width.splat(f64::NAN)));
         }
         near
     }
@@ -115,10 +107,8 @@ impl Guards {
     #[inline(always)]
     pub fn tame(&mut self, y: f64, span: &Span, blend: f64, error: f64) -> f64 {
         let reach = ERRORS * error;
-        let (low, high) = (
-            Lanes::min(span.low, blend) - reach,
-            Lanes::max(span.high, blend) + reach,
-        );
+        let (low, high) =
+            (Lanes::min(span.low, blend) - reach, Lanes::max(span.high, blend) + reach);
         let wild = (y < low || y > high) && self.outcomes >= WARM_UP && reach > 0.0;
         // Percentage loss divides by what is learned, so that must not be 0.
         let z = if wild && Lanes::min(low.abs(), high.abs()) > 1.0 / LARGEST_VALUE {
@@ -187,11 +177,8 @@ fn is_between<V: Lanes>(x: V, low: f64, high: f64) -> V::Mask {
 
 #[inline(always)]
 fn within<V: Lanes, const S: bool>(width: Width<V, S>, row: &[Cells], from: f64, to: f64) -> Span {
-    let (mut count, mut low, mut high) = (
-        width.splat(0.0),
-        width.splat(f64::MAX),
-        width.splat(f64::MIN),
-    );
+    let (mut count, mut low, mut high) =
+        (width.splat(0.0), width.splat(f64::MAX), width.splat(f64::MIN));
     for cells in row {
         let x = width.load(cells);
         let inside = is_between(x, from, to);
@@ -199,9 +186,5 @@ fn within<V: Lanes, const S: bool>(width: Width<V, S>, row: &[Cells], from: f64,
         low = V::select(inside, low.min(x), low);
         high = V::select(inside, high.max(x), high);
     }
-    Span {
-        count: total(count),
-        low: least(low),
-        high: greatest(high),
-    }
+    Span { count: total(count), low: least(low), high: greatest(high) }
 }

@@ -31,12 +31,9 @@ impl Median {
 
     fn by_selection(&mut self, row: &[Cells]) -> [f64; 2] {
         self.present.clear();
-        self.present
-            .extend(row.iter().flat_map(|cells| cells.0).filter(|x| !x.is_nan()));
+        self.present.extend(row.iter().flat_map(|cells| cells.0).filter(|x| !x.is_nan()));
         let count = self.present.len();
-        let (below, &mut upper, _) = self
-            .present
-            .select_nth_unstable_by(count / 2, f64::total_cmp);
+        let (below, &mut upper, _) = self.present.select_nth_unstable_by(count / 2, f64::total_cmp);
         match count % 2 {
             0 => [below.iter().copied().fold(f64::MIN, f64::max), upper],
             _ => [upper; 2],

@@ -110,11 +110,7 @@ impl Auto {
     #[cold]
     fn restart(&mut self) {
         let fresh = Self::new(self.ridges.experts, self.convex);
-        *self = Self {
-            guards: self.guards,
-            restarted: self.guards.outcomes,
-            ..fresh
-        };
+        *self = Self { guards: self.guards, restarted: self.guards.outcomes, ..fresh };
     }
 
     pub fn issued(&self) -> &Issued {
@@ -128,11 +124,7 @@ impl Auto {
 
     #[inline(always)]
     fn prior(&self, score: Score) -> &'static Cells {
-        if self.is_convex(score) {
-            &CONVEX_PRIOR
-        } else {
-            &PRIOR
-        }
+        if self.is_convex(score) { &CONVEX_PRIOR } else { &PRIOR }
     }
 
     /// The median's weights depend on the forecasts, so weights in advance do without it.
@@ -183,9 +175,8 @@ impl Auto {
         if !convex {
             let extras = [self.scale.error, self.last.issued.residual];
             let (count, trust) = (self.last.span.count, [trust.0[SLOW], trust.0[FAST]]);
-            [members[SLOW], members[FAST]] = self
-                .ridges
-                .contribute(width, row, count, extras, trust, weights);
+            [members[SLOW], members[FAST]] =
+                self.ridges.contribute(width, row, count, extras, trust, weights);
         }
         self.last.mlpol = members[MLPOL];
         V::from_fn(
@@ -240,26 +231,17 @@ impl Kernel for Auto {
         };
         let (low, high) = (width.splat(low), width.splat(high));
         let members = (members + centre).max(low).min(high);
-        let blend = (((members - centre) * width.load(&trust)).sum_lanes() + centre)
-            .max(low)
-            .min(high);
+        let blend =
+            (((members - centre) * width.load(&trust)).sum_lanes() + centre).max(low).min(high);
         let (corrected, correction) = self.offsets.apply(width, blend, low, high);
-        let prediction = if convex {
-            blend
-        } else {
-            (blend + correction).max(low).min(high)
-        };
+        let prediction = if convex { blend } else { (blend + correction).max(low).min(high) };
         let mut weighted = width.splat(0.0);
         for (deviation, weight) in width.beside(&self.last.deviations, weights) {
             let deviation = width.load(deviation);
             weighted = weighted + width.if_present(deviation, deviation * width.load(weight));
         }
         let last = &mut self.last;
-        last.offset = if convex {
-            0.0
-        } else {
-            prediction.lane(0) - centre - total(weighted)
-        };
+        last.offset = if convex { 0.0 } else { prediction.lane(0) - centre - total(weighted) };
         members.store(&mut last.issued.members);
         corrected.store(&mut last.issued.corrected);
         (last.issued.blend, last.issued.prediction) = (blend.lane(0), prediction.lane(0));
@@ -278,13 +260,7 @@ impl Kernel for Auto {
         issued: Option<&Issued>,
     ) {
         let (convex, prior) = (self.is_convex(score), self.prior(score));
-        let Last {
-            ref span,
-            centre,
-            ref deviations,
-            mlpol,
-            ..
-        } = self.last;
+        let Last { ref span, centre, ref deviations, mlpol, .. } = self.last;
         let issued = issued.unwrap_or(&self.last.issued);
         let lag = self.guards.outcomes.saturating_sub(issued.outcomes);
         // What was issued before a restart is as false as the start was.
@@ -294,11 +270,7 @@ impl Kernel for Auto {
             y,
             span,
             blend,
-            if score.of_probabilities() {
-                0.0
-            } else {
-                self.scale.error
-            },
+            if score.of_probabilities() { 0.0 } else { self.scale.error },
         );
         if self.guards.review() && !score.of_probabilities() {
             return self.restart();
@@ -316,16 +288,10 @@ impl Kernel for Auto {
             return;
         };
         let own = centre + mlpol;
-        let slope = if (own - z).abs() <= ties {
-            0.0
-        } else {
-            score.slope(own, z)
-        };
+        let slope = if (own - z).abs() <= ties { 0.0 } else { score.slope(own, z) };
         self.mlpol.restart_beyond(STALE_REGRET * steps.worst_loss);
-        let regrets = Regret::Gradient {
-            prediction: width.splat(mlpol),
-            slope: width.splat(slope),
-        };
+        let regrets =
+            Regret::Gradient { prediction: width.splat(mlpol), slope: width.splat(slope) };
         self.mlpol.charge(width, deviations, regrets);
         self.share.learn(width, row, span.count, steps.rate);
         if scored {
@@ -333,8 +299,7 @@ impl Kernel for Auto {
             self.trust.learn(width, prior, losses, MEMBER_RATE, &steps);
         }
         if !convex {
-            self.ridges
-                .learn(width, deviations, span.count, z - centre, &steps);
+            self.ridges.learn(width, deviations, span.count, z - centre, &steps);
         }
         if scored && !convex {
             self.offsets.learn(width, issued, ties, &steps);

@@ -12,16 +12,7 @@ use crate::numeric::Lanes;
 
 /// Each tracker is `offset ← KEEP·offset + GAIN·(error − offset)`. The last three are for errors
 /// that persist for a few rounds, for one round, or that alternate.
-const GAIN: Cells = Cells([
-    0.0,
-    1.0 / 128.0,
-    1.0 / 32.0,
-    1.0 / 8.0,
-    0.3,
-    0.6,
-    0.3,
-    -0.25,
-]);
+const GAIN: Cells = Cells([0.0, 1.0 / 128.0, 1.0 / 32.0, 1.0 / 8.0, 0.3, 0.6, 0.3, -0.25]);
 const KEEP: Cells = Cells([1.0, 1.0, 1.0, 1.0, 0.95, 0.9, 0.3, -0.25]);
 const PRIOR: Cells = Cells([0.72, 0.04, 0.04, 0.04, 0.04, 0.04, 0.04, 0.04]);
 const RATE: f64 = 0.15;
@@ -50,10 +41,7 @@ impl Offsets {
     ) -> (V, V) {
         let corrected = (blend + width.load(&self.values)).max(low).min(high);
         let trust = width.load(&self.trust.weights(&PRIOR));
-        (
-            corrected,
-            ((corrected - blend) * trust).sum_lanes() + self.calibration,
-        )
+        (corrected, ((corrected - blend) * trust).sum_lanes() + self.calibration)
     }
 
     #[inline(always)]
@@ -68,11 +56,7 @@ impl Offsets {
         // Half of each loss is linearised, which rewards trackers for what they add to the mix.
         let corrected = V::load(width.0, &issued.corrected);
         let tied = (issued.prediction - z).abs() <= ties;
-        let slope = if tied {
-            0.0
-        } else {
-            score.slope(issued.prediction, z)
-        };
+        let slope = if tied { 0.0 } else { score.slope(issued.prediction, z) };
         let losses = (score.losses(corrected, z) + (corrected - issued.prediction) * slope) * 0.5;
         self.trust.learn(width, &PRIOR, losses, RATE, steps);
 
@@ -83,11 +67,8 @@ impl Offsets {
             _ => {
                 // Steps by sign alone lead to the quantile, and not to the mean.
                 let (level, size) = (score.level(), 2.0 * steps.error);
-                let pull = V::select(
-                    errors.less(zero),
-                    width.splat(level - 1.0),
-                    width.splat(level),
-                );
+                let pull =
+                    V::select(errors.less(zero), width.splat(level - 1.0), width.splat(level));
                 V::select(width.splat(ties).less(errors.abs()), pull * size, zero)
             }
         };

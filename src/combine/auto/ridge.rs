@@ -87,10 +87,7 @@ impl Ridges {
             weight.set(width.load(weight) + width.if_present(width.load(x), own));
         }
         (self.last.slow, self.last.fast) = (total(slow_shift), total(fast_shift));
-        [
-            self.last.mean + self.last.slow,
-            self.last.mean + self.last.fast,
-        ]
+        [self.last.mean + self.last.slow, self.last.mean + self.last.fast]
     }
 
     /// Returns the number of experts that are present or have been.
@@ -113,17 +110,10 @@ impl Ridges {
         let known = total(known);
         last.mean = total(sum) / known;
         let lanes = V::indices(width.0);
-        for (block, (feature, [.., seen])) in last
-            .features
-            .iter_mut()
-            .zip(&self.coefficients.0)
-            .enumerate()
+        for (block, (feature, [.., seen])) in
+            last.features.iter_mut().zip(&self.coefficients.0).enumerate()
         {
-            let x = if block < row.len() {
-                width.load(&row[block])
-            } else {
-                width.splat(f64::NAN)
-            };
+            let x = if block < row.len() { width.load(&row[block]) } else { width.splat(f64::NAN) };
             let mut value = V::select(x.equal(x), x - last.mean, width.load(seen) * -last.mean);
             let extra = lanes + ((block * LANES) as f64 - self.experts as f64);
             value = V::select(
@@ -131,11 +121,8 @@ impl Ridges {
                 width.splat(EXTRAS[0] * root_count * extras[0]),
                 value,
             );
-            value = V::select(
-                extra.equal(one),
-                width.splat(EXTRAS[1] * root_count * extras[1]),
-                value,
-            );
+            value =
+                V::select(extra.equal(one), width.splat(EXTRAS[1] * root_count * extras[1]), value);
             feature.set(value);
         }
         known
@@ -152,13 +139,7 @@ impl Ridges {
         steps: &Steps,
     ) {
         self.welcome(width, row, count);
-        let Last {
-            features,
-            gain,
-            mean,
-            slow,
-            fast,
-        } = &mut self.last;
+        let Last { features, gain, mean, slow, fast } = &mut self.last;
         fit(gain, features.len());
         self.covariance.times(width, features, gain);
         let (mut doubt, mut spread, mut size) =
@@ -184,8 +165,7 @@ impl Ridges {
             slow.set(width.load(slow) + width.load(gain) * slow_step);
             fast.set(width.load(fast) * FAST_MEMORY + width.load(x) * width.load(seen) * fast_step);
         }
-        self.covariance
-            .shrink(width, gain, 1.0 / (doubt + noise(steps) * slow_damping));
+        self.covariance.shrink(width, gain, 1.0 / (doubt + noise(steps) * slow_damping));
         if steps.outcomes.is_multiple_of(RELAX_EVERY) {
             self.covariance.relax(RELAXATION);
         }
@@ -220,9 +200,7 @@ impl Ridges {
         self.experts == experts
             && self.residual.is_finite()
             && self.covariance.is_possible(features)
-            && self
-                .coefficients
-                .holds(features, |[.., seen]| seen == 0.0 || seen == 1.0)
+            && self.coefficients.holds(features, |[.., seen]| seen == 0.0 || seen == 1.0)
     }
 }
 
@@ -243,10 +221,6 @@ fn step(steps: &Steps, error: f64, doubt: f64, damping: f64) -> f64 {
     if steps.score == Score::Square {
         return error / (doubt + stiffness);
     }
-    let pull = steps
-        .score
-        .slope(steps.outcome - error, steps.outcome)
-        .abs()
-        / stiffness;
+    let pull = steps.score.slope(steps.outcome - error, steps.outcome).abs() / stiffness;
     (error.abs() / doubt).min(pull).copysign(error)
 }

@@ -62,16 +62,8 @@ impl Scale {
         let means = self.add([score.finite_losses(blend, z), (blend - z).abs(), worst]);
         let [loss, error, worst_loss] = self.raise(means);
         // For normal errors, this makes it their standard deviation.
-        self.error = if score == Score::Square {
-            1.25 * error
-        } else {
-            error
-        };
-        let root_horizon = if self.horizon == 1.0 {
-            1.0
-        } else {
-            self.horizon.sqrt()
-        };
+        self.error = if score == Score::Square { 1.25 * error } else { error };
+        let root_horizon = if self.horizon == 1.0 { 1.0 } else { self.horizon.sqrt() };
         (loss > NEGLIGIBLE && error > NEGLIGIBLE).then_some(Steps {
             score,
             outcome: z,
@@ -91,11 +83,8 @@ impl Scale {
         let filled = self.outcomes % BUCKET + 1;
         self.outcomes += 1;
         let fading = (BUCKET - filled) as f64 * (1.0 / BUCKET as f64);
-        let share = if self.outcomes < BUCKET {
-            1.0 / self.outcomes as f64
-        } else {
-            1.0 / BUCKET as f64
-        };
+        let share =
+            if self.outcomes < BUCKET { 1.0 / self.outcomes as f64 } else { 1.0 / BUCKET as f64 };
         let mut means = [0.0; 3];
         for (index, term) in terms.into_iter().enumerate() {
             self.current[index] += term;
@@ -128,21 +117,12 @@ impl Scale {
     #[inline(always)]
     fn raise(&self, [loss, error, worst]: Sizes) -> Sizes {
         let least = self.usual.map(|usual| QUIET * usual);
-        [
-            Lanes::max(loss, least[0]),
-            Lanes::max(error, least[1]),
-            Lanes::max(worst, least[2]),
-        ]
+        [Lanes::max(loss, least[0]), Lanes::max(error, least[1]), Lanes::max(worst, least[2])]
     }
 
     pub fn is_possible(&self) -> bool {
-        let numbers = [
-            &self.current[..],
-            &self.previous,
-            &self.usual,
-            &[self.error, self.horizon],
-        ]
-        .concat();
+        let numbers =
+            [&self.current[..], &self.previous, &self.usual, &[self.error, self.horizon]].concat();
         finite(&numbers) && numbers.iter().all(|number| *number >= 0.0) && self.outcomes < 1 << 62
     }
 }

@@ -32,10 +32,7 @@ struct Last {
 
 impl Share {
     pub fn new(experts: usize) -> Self {
-        Self {
-            weights: Blocks::new(experts, [1.0]),
-            last: Last::default(),
-        }
+        Self { weights: Blocks::new(experts, [1.0]), last: Last::default() }
     }
 
     /// Adds this member's weights, times `trust`, and returns its prediction.
@@ -93,11 +90,7 @@ impl Share {
         count: f64,
         rate: f64,
     ) {
-        let Last {
-            mass,
-            ref losses,
-            best,
-        } = self.last;
+        let Last { mass, ref losses, best } = self.last;
         let mut sum = width.splat(0.0);
         for ((x, [own]), loss) in width.beside(row, &mut self.weights.0).zip(losses) {
             let (x, weight) = (width.load(x), width.load(own));
@@ -119,20 +112,15 @@ impl Share {
 
     /// Experts that stay get a mean weight of 1 again, whatever those that leave had.
     pub fn rearranged(&self, sources: &[Option<usize>]) -> Self {
-        let staying: Vec<f64> = sources
-            .iter()
-            .flatten()
-            .map(|&source| self.weights.get(source)[0])
-            .collect();
+        let staying: Vec<f64> =
+            sources.iter().flatten().map(|&source| self.weights.get(source)[0]).collect();
         let mean = staying.iter().sum::<f64>() / staying.len() as f64;
         let mut share = Self::new(sources.len());
         for (expert, source) in sources.iter().enumerate() {
             if let Some(source) = *source {
                 share.weights.set(
                     expert,
-                    self.weights
-                        .get(source)
-                        .map(|weight| (weight / mean).max(LEAST_WEIGHT)),
+                    self.weights.get(source).map(|weight| (weight / mean).max(LEAST_WEIGHT)),
                 );
             }
         }
@@ -140,7 +128,6 @@ impl Share {
     }
 
     pub fn is_possible(&self, experts: usize) -> bool {
-        self.weights
-            .holds(experts, |[weight]| (LEAST_WEIGHT..1e100).contains(&weight))
+        self.weights.holds(experts, |[weight]| (LEAST_WEIGHT..1e100).contains(&weight))
     }
 }

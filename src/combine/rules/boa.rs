@@ -24,11 +24,7 @@ pub struct Boa<B = Blocks<3>> {
 
 impl Boa {
     pub fn new(experts: usize, gradient: bool) -> Self {
-        Self {
-            gradient,
-            sums: Blocks::new(experts, [0.0; 3]),
-            shift: 0.0,
-        }
+        Self { gradient, sums: Blocks::new(experts, [0.0; 3]), shift: 0.0 }
     }
 
     /// A newcomer starts level with the middle expert. From V = 0 its first small regret would
@@ -96,34 +92,20 @@ impl<B: Storage<3>> Boa<B> {
             novices = novices + width.if_present(x, V::select(rate.equal(zero), one, zero));
         }
         // A novice's weight is measured against all others', absent ones too.
-        let top = greatest(if total(novices) > 0.0 {
-            among_all
-        } else {
-            among_present
-        });
+        let top = greatest(if total(novices) > 0.0 { among_all } else { among_present });
         self.shift = if top > f64::MIN { top } else { 0.0 };
         let (mut sum, mut veterans) = (zero, zero);
         for (weight, [regret, _, rate]) in weights.iter_mut().zip(self.sums.as_mut()) {
             let rate = width.load(rate);
-            weight.set(scaled_exp(
-                rate,
-                (rate * width.load(regret) - self.shift).min(zero),
-            ));
+            weight.set(scaled_exp(rate, (rate * width.load(regret) - self.shift).min(zero)));
             sum = sum + width.load(weight);
             veterans = veterans + V::select(rate.equal(zero), zero, one);
         }
-        let prior = if total(veterans) > 0.0 {
-            total(sum) / total(veterans)
-        } else {
-            1.0
-        };
+        let prior = if total(veterans) > 0.0 { total(sum) / total(veterans) } else { 1.0 };
         let mut mean = Mean::new(width);
         for ((x, [_, _, rate]), weight) in width.beside(row, self.sums.as_mut()).zip(weights) {
-            let own = V::select(
-                width.load(rate).equal(zero),
-                width.splat(prior),
-                width.load(weight),
-            );
+            let own =
+                V::select(width.load(rate).equal(zero), width.splat(prior), width.load(weight));
             weight.set(mean.add(width.load(x), own));
         }
         mean.finish()
@@ -136,11 +118,7 @@ impl Compact for Boa {
     #[inline(always)]
     fn local(&self) -> Option<Self::Local> {
         let sums = [self.sums.0[0]];
-        self.gradient.then_some(Boa {
-            gradient: true,
-            sums,
-            shift: self.shift,
-        })
+        self.gradient.then_some(Boa { gradient: true, sums, shift: self.shift })
     }
 
     #[inline(always)]

@@ -24,18 +24,11 @@ pub struct Mlpol<B = Blocks<2>> {
 
 impl Mlpol {
     pub fn new(experts: usize, gradient: bool) -> Self {
-        Self {
-            gradient,
-            sums: Blocks::new(experts, [0.0; 2]),
-            bound: LEAST_BOUND,
-        }
+        Self { gradient, sums: Blocks::new(experts, [0.0; 2]), bound: LEAST_BOUND }
     }
 
     pub fn rearranged(&self, sources: &[Option<usize>]) -> Self {
-        Self {
-            sums: self.sums.rearranged(sources, [0.0; 2]),
-            ..*self
-        }
+        Self { sums: self.sums.rearranged(sources, [0.0; 2]), ..*self }
     }
 
     pub fn is_possible(&self, experts: usize) -> bool {
@@ -104,11 +97,7 @@ impl Compact for Mlpol {
     #[inline(always)]
     fn local(&self) -> Option<Self::Local> {
         let sums = [self.sums.0[0]];
-        self.gradient.then_some(Mlpol {
-            gradient: true,
-            sums,
-            bound: self.bound,
-        })
+        self.gradient.then_some(Mlpol { gradient: true, sums, bound: self.bound })
     }
 
     #[inline(always)]

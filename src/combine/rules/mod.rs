@@ -87,20 +87,14 @@ impl Rule {
 
     /// The range that outcomes and forecasts must keep to, if the rule has one.
     pub(super) fn bounds(&self) -> Option<[f64; 2]> {
-        if let Self::Aggregating { bounds, .. } = self {
-            Some(*bounds)
-        } else {
-            None
-        }
+        if let Self::Aggregating { bounds, .. } = self { Some(*bounds) } else { None }
     }
 
     fn tracking(&self) -> Option<(&Scheme, Method)> {
         match *self {
-            Self::Exponential {
-                ref scheme,
-                eta,
-                gradient,
-            } => Some((scheme, Method::Mean { eta, gradient })),
+            Self::Exponential { ref scheme, eta, gradient } => {
+                Some((scheme, Method::Mean { eta, gradient }))
+            }
             Self::Aggregating { ref scheme, bounds } => {
                 Some((scheme, Method::Substitution(Substitution(bounds))))
             }
@@ -157,11 +151,7 @@ impl Learner {
             auto.leave_out_median(score);
         }
         let rounds = Rounds::of(score, weights.len(), &forecasts, &[f64::NAN]);
-        let outputs = Some(Outputs {
-            predictions: &mut [0.0],
-            offsets: &mut [0.0],
-            weights,
-        });
+        let outputs = Some(Outputs { predictions: &mut [0.0], offsets: &mut [0.0], weights });
         learner.run(Rounds { outputs, ..rounds }, &mut Scratch::default())
     }
 

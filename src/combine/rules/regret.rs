@@ -15,11 +15,7 @@ impl<V: Lanes> Regret<V> {
     #[inline(always)]
     pub fn new(score: Score, gradient: bool, prediction: V, y: f64) -> Self {
         if !gradient {
-            return Self::Loss {
-                score,
-                y,
-                own: score.finite_losses(prediction, y),
-            };
+            return Self::Loss { score, y, own: score.finite_losses(prediction, y) };
         }
         let slope = match score {
             // Staying in vectors keeps the commonest case's dependency chain short.
@@ -53,10 +49,7 @@ impl<V: Lanes> Mean<V> {
     #[inline(always)]
     pub fn new<const S: bool>(width: Width<V, S>) -> Self {
         // Adding to −0 changes nothing, so with one block the additions are compiled away.
-        Self {
-            weight: width.splat(-0.0),
-            sum: width.splat(-0.0),
-        }
+        Self { weight: width.splat(-0.0), sum: width.splat(-0.0) }
     }
 
     /// Adds a block, and returns its weights with zeros for absent experts.

@@ -46,9 +46,8 @@ impl Substitution {
         let ([low, high], eta) = (self.0, self.eta(score));
         let [at_low, at_high] = self.0.map(|y| {
             // Near a bound the mix loss is tiny, and its root needs all of its digits.
-            let terms = experts
-                .clone()
-                .map(|(weight, x)| weight * (-eta * score.losses(x, y)).exp_m1());
+            let terms =
+                experts.clone().map(|(weight, x)| weight * (-eta * score.losses(x, y)).exp_m1());
             -terms.sum::<f64>().ln_1p() / eta
         });
         let (least, most) = match score {

@@ -39,11 +39,7 @@ struct Buffers {
 
 impl Tracker {
     pub fn new(scheme: &Scheme, method: Method, experts: usize) -> Result<Self> {
-        Ok(Self {
-            state: scheme.start(experts)?,
-            method,
-            buffers: Buffers::default(),
-        })
+        Ok(Self { state: scheme.start(experts)?, method, buffers: Buffers::default() })
     }
 
     pub fn is_possible(&self, scheme: &Scheme, method: Method, experts: usize) -> bool {
@@ -54,15 +50,11 @@ impl Tracker {
         let (experts, count) = (rounds.experts, rounds.outcomes.len());
         let mut start = 0;
         while start < count {
-            let direct = (start..count)
-                .take_while(|&round| self.is_direct(&rounds, round))
-                .count();
+            let direct = (start..count).take_while(|&round| self.is_direct(&rounds, round)).count();
             let stretch = start..start + direct.max(1);
             let forecasts = &rounds.forecasts[stretch.start * experts..stretch.end * experts];
             self.buffers.awake.clear();
-            self.buffers
-                .awake
-                .extend(forecasts.iter().map(|x| !x.is_nan()));
+            self.buffers.awake.extend(forecasts.iter().map(|x| !x.is_nan()));
             self.buffers.weights.resize(forecasts.len(), 0.0);
             match direct {
                 0 => self.step(&mut rounds, start)?,
@@ -85,11 +77,7 @@ impl Tracker {
 
     /// Takes direct rounds together, at the engine's full speed.
     fn stretch(&mut self, rounds: &mut Rounds, stretch: Range<usize>) -> Result<()> {
-        let Buffers {
-            awake,
-            loglik,
-            weights,
-        } = &mut self.buffers;
+        let Buffers { awake, loglik, weights } = &mut self.buffers;
         let eta = match self.method {
             Method::Mean { eta, .. } => eta,
             Method::Substitution(substitution) => substitution.eta(rounds.score),
@@ -97,24 +85,16 @@ impl Tracker {
         loglik.clear();
         for round in stretch.clone() {
             let y = rounds.outcomes[round];
-            loglik.extend(
-                rounds
-                    .row(round)
-                    .iter()
-                    .map(|&x| -eta * rounds.score.losses(x, y)),
-            );
+            loglik.extend(rounds.row(round).iter().map(|&x| -eta * rounds.score.losses(x, y)));
         }
         let shape = (stretch.len(), rounds.experts);
         let mut table = Table::new(ArrayView2::from_shape(shape, loglik).expect("whole rounds"));
         if awake.contains(&false) {
             table = table.awake(ArrayView2::from_shape(shape, awake).expect("whole rounds"))?;
         }
-        let record = Record {
-            weights: rounds.outputs.is_some().then_some(weights),
-            ..Record::default()
-        };
-        self.state
-            .extend(&table, record, &Control::default().threads(1))?;
+        let record =
+            Record { weights: rounds.outputs.is_some().then_some(weights), ..Record::default() };
+        self.state.extend(&table, record, &Control::default().threads(1))?;
         if rounds.outputs.is_some() {
             for (round, weights) in stretch.zip(weights.chunks_mut(rounds.experts)) {
                 predict(self.method, rounds, round, weights);
@@ -124,17 +104,10 @@ impl Tracker {
     }
 
     fn step(&mut self, rounds: &mut Rounds, round: usize) -> Result<()> {
-        let Buffers {
-            awake,
-            loglik,
-            weights,
-        } = &mut self.buffers;
-        self.state
-            .write_weights(awake.contains(&false).then_some(awake), weights);
-        let (prediction, y) = (
-            predict(self.method, rounds, round, weights),
-            rounds.outcomes[round],
-        );
+        let Buffers { awake, loglik, weights } = &mut self.buffers;
+        self.state.write_weights(awake.contains(&false).then_some(awake), weights);
+        let (prediction, y) =
+            (predict(self.method, rounds, round, weights), rounds.outcomes[round]);
         if let Method::Mean { eta, gradient } = self.method
             && !y.is_nan()
             && !prediction.is_nan()
@@ -158,30 +131,21 @@ impl Tracker {
 /// Makes and records a round's prediction.
 fn predict(method: Method, rounds: &mut Rounds, round: usize, weights: &mut [f64]) -> f64 {
     let forecasts = rounds.row(round);
-    if forecasts
-        .iter()
-        .zip(&*weights)
-        .any(|(x, weight)| x.is_nan() && *weight > 0.0)
-    {
+    if forecasts.iter().zip(&*weights).any(|(x, weight)| x.is_nan() && *weight > 0.0) {
         // The scheme gives no present expert any weight, so they share it equally.
         let present = forecasts.iter().filter(|x| !x.is_nan()).count() as f64;
         for (weight, x) in weights.iter_mut().zip(forecasts) {
             *weight = if x.is_nan() { 0.0 } else { 1.0 / present };
         }
     }
-    let present = weights
-        .iter()
-        .zip(forecasts)
-        .map(|(&weight, &x)| (weight, x))
-        .filter(|(_, x)| !x.is_nan());
+    let present =
+        weights.iter().zip(forecasts).map(|(&weight, &x)| (weight, x)).filter(|(_, x)| !x.is_nan());
     let prediction = match method {
         _ if present.clone().next().is_none() => f64::NAN,
         Method::Substitution(substitution) if rounds.score != Score::Log => {
             substitution.predict(rounds.score, present)
         }
-        _ => rounds
-            .score
-            .within_domain(present.map(|(weight, x)| weight * x).sum()),
+        _ => rounds.score.within_domain(present.map(|(weight, x)| weight * x).sum()),
     };
     if let Some(outputs) = &mut rounds.outputs {
         outputs.predictions[round] = prediction;

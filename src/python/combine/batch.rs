@@ -20,10 +20,7 @@ impl PyCombiners {
     #[new]
     fn new(combiners: Vec<(String, PyRef<PyCombiner>)>) -> Self {
         Self(Combiners(
-            combiners
-                .into_iter()
-                .map(|(key, live)| (key, live.inner.clone()))
-                .collect(),
+            combiners.into_iter().map(|(key, live)| (key, live.inner.clone())).collect(),
         ))
     }
 
@@ -33,11 +30,7 @@ impl PyCombiners {
 
     /// A copy of one series' combiner.
     fn get(&self, series: usize) -> PyResult<PyCombiner> {
-        let (_, combiner) = self
-            .0
-            .0
-            .get(series)
-            .ok_or_else(|| PyIndexError::new_err(series))?;
+        let (_, combiner) = self.0.0.get(series).ok_or_else(|| PyIndexError::new_err(series))?;
         Ok(combiner.clone().into())
     }
 
@@ -66,11 +59,7 @@ pub enum Layout<'py> {
     Columns(Vec<PyReadonlyArray1<'py, f64>>),
 }
 
-type Clock<'py> = (
-    String,
-    PyReadonlyArray1<'py, i64>,
-    Option<PyReadonlyArray1<'py, i64>>,
-);
+type Clock<'py> = (String, PyReadonlyArray1<'py, i64>, Option<PyReadonlyArray1<'py, i64>>);
 
 /// Fills `outputs`. Returns where the series ended, and how many rounds of each were repeats.
 #[pyfunction]
@@ -96,41 +85,22 @@ pub fn run<'py>(
         forecasts = forecasts.in_order(order.as_slice()?);
     }
     let times = clock.as_ref().map(times).transpose()?;
-    let history = History {
-        outcomes: outcomes.as_slice()?,
-        forecasts,
-        times,
-    };
+    let history = History { outcomes: outcomes.as_slice()?, forecasts, times };
     let [predictions, offsets, weights] = outputs.each_mut().map(|output| output.as_slice_mut());
-    let outputs = Outputs {
-        predictions: predictions?,
-        offsets: offsets?,
-        weights: weights?,
-    };
-    let (starts, bounds): (Vec<&Combiner>, _) = (
-        starts.iter().map(|start| &start.inner).collect(),
-        bounds.as_slice()?,
-    );
+    let outputs = Outputs { predictions: predictions?, offsets: offsets?, weights: weights? };
+    let (starts, bounds): (Vec<&Combiner>, _) =
+        (starts.iter().map(|start| &start.inner).collect(), bounds.as_slice()?);
     let ends = watched(outcomes.py(), threads, progress.as_ref(), |control| {
         run_many(&starts, bounds, &history, outputs, control)
     })??;
-    let (ends, repeated) = ends
-        .into_iter()
-        .map(|(end, repeated)| ((String::new(), end), repeated))
-        .unzip();
+    let (ends, repeated) =
+        ends.into_iter().map(|(end, repeated)| ((String::new(), end), repeated)).unzip();
     Ok((PyCombiners(Combiners(ends)), repeated))
 }
 
 fn times<'a>((unit, times, cutoffs): &'a Clock) -> PyResult<Times<'a>> {
-    let cutoffs = cutoffs
-        .as_ref()
-        .map(|cutoffs| cutoffs.as_slice())
-        .transpose()?;
-    Ok(Times {
-        unit,
-        times: times.as_slice()?,
-        cutoffs,
-    })
+    let cutoffs = cutoffs.as_ref().map(|cutoffs| cutoffs.as_slice()).transpose()?;
+    Ok(Times { unit, times: times.as_slice()?, cutoffs })
 }
 
 /// The sum over series of the least loss with at most `switches` switches.
@@ -143,16 +113,10 @@ pub fn best_sequences(
     let (py, losses) = (losses.py(), losses.as_array());
     let (experts, losses) = (losses.ncols(), losses.as_standard_layout());
     let cells = losses.as_slice().unwrap_or_default();
-    let series = bounds
-        .windows(2)
-        .map(|ends| cells.get(ends[0] * experts..ends[1] * experts));
-    let series: Vec<_> = series
-        .collect::<Option<_>>()
-        .ok_or_else(|| PyValueError::new_err("bad bounds"))?;
+    let series = bounds.windows(2).map(|ends| cells.get(ends[0] * experts..ends[1] * experts));
+    let series: Vec<_> =
+        series.collect::<Option<_>>().ok_or_else(|| PyValueError::new_err("bad bounds"))?;
     Ok(watched(py, None, None, |control| {
-        series
-            .iter()
-            .map(|losses| best_sequence(losses, experts, switches, control))
-            .sum()
+        series.iter().map(|losses| best_sequence(losses, experts, switches, control)).sum()
     })??)
 }

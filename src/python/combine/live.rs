@@ -18,10 +18,7 @@ pub struct PyCombiner {
 
 impl From<Combiner> for PyCombiner {
     fn from(inner: Combiner) -> Self {
-        Self {
-            inner,
-            row: Vec::new(),
-        }
+        Self { inner, row: Vec::new() }
     }
 }
 
@@ -37,13 +34,8 @@ impl PyCombiner {
         delay: u64,
         max_pending: usize,
     ) -> PyResult<Self> {
-        let settings = Settings {
-            loss: loss.0.clone(),
-            rule: rule.0.clone(),
-            block,
-            delay,
-            max_pending,
-        };
+        let settings =
+            Settings { loss: loss.0.clone(), rule: rule.0.clone(), block, delay, max_pending };
         Ok(match names {
             Some(names) => Combiner::named(names, settings)?.into(),
             None => Combiner::new(experts, settings)?.into(),
@@ -180,16 +172,10 @@ fn read_plain(
         return (found == by_name.len()).then_some(());
     }
     if let Ok(list) = forecasts.cast_exact::<PyList>() {
-        return list
-            .iter()
-            .try_for_each(|value| number(&value).map(|value| row.push(value)));
+        return list.iter().try_for_each(|value| number(&value).map(|value| row.push(value)));
     }
     // Subclasses, such as masked arrays, are not plain.
-    let array = forecasts
-        .cast_exact::<PyArray1<f64>>()
-        .ok()?
-        .try_readonly()
-        .ok()?;
+    let array = forecasts.cast_exact::<PyArray1<f64>>().ok()?.try_readonly().ok()?;
     row.extend_from_slice(array.as_slice().ok()?);
     Some(())
 }

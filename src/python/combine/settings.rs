@@ -48,20 +48,12 @@ impl PyLoss {
 
     #[getter]
     fn levels(&self) -> Vec<f64> {
-        if let Loss::Pinball(levels) = &self.0 {
-            levels.clone()
-        } else {
-            Vec::new()
-        }
+        if let Loss::Pinball(levels) = &self.0 { levels.clone() } else { Vec::new() }
     }
 
     #[getter]
     fn classes(&self) -> Option<usize> {
-        if let Loss::Classes(classes) = self.0 {
-            Some(classes)
-        } else {
-            None
-        }
+        if let Loss::Classes(classes) = self.0 { Some(classes) } else { None }
     }
 
     #[getter]
@@ -103,13 +95,9 @@ fn each<'py>(
     value: impl Fn(f64, f64) -> f64,
 ) -> PyResult<Bound<'py, PyArray2<f64>>> {
     let (py, forecasts, y) = (forecasts.py(), forecasts.as_array(), y.as_array());
-    let y = y
-        .broadcast(forecasts.dim())
-        .ok_or_else(|| PyValueError::new_err("y must be a column"))?;
-    Ok(Zip::from(forecasts)
-        .and(y)
-        .map_collect(|&forecast, &y| value(forecast, y))
-        .into_pyarray(py))
+    let y =
+        y.broadcast(forecasts.dim()).ok_or_else(|| PyValueError::new_err("y must be a column"))?;
+    Ok(Zip::from(forecasts).and(y).map_collect(|&forecast, &y| value(forecast, y)).into_pyarray(py))
 }
 
 #[pyclass(name = "Rule", module = "switchrs._core.combine", frozen, eq)]
@@ -135,19 +123,12 @@ impl PyRule {
 
     #[staticmethod]
     fn exponential(scheme: &PyScheme, eta: f64, gradient: bool) -> PyResult<Self> {
-        Self::checked(Rule::Exponential {
-            scheme: scheme.0.clone(),
-            eta,
-            gradient,
-        })
+        Self::checked(Rule::Exponential { scheme: scheme.0.clone(), eta, gradient })
     }
 
     #[staticmethod]
     fn aggregating(scheme: &PyScheme, low: f64, high: f64) -> PyResult<Self> {
-        Self::checked(Rule::Aggregating {
-            scheme: scheme.0.clone(),
-            bounds: [low, high],
-        })
+        Self::checked(Rule::Aggregating { scheme: scheme.0.clone(), bounds: [low, high] })
     }
 
     #[getter]
