@@ -3,8 +3,9 @@
 Logs are natural, and only names that contain ``bits`` are in bits. Indices start at 0.
 """
 
-from . import divergence, mdl, rates
+from . import divergence, mdl, rates, rules
 from ._core import __version__
+from .combining import Combination, Combiner, Combiners, combine
 from .divergence import chernoff_information, renyi_divergence, renyi_entropy
 from .schemes import (
     EHMM,
@@ -22,6 +23,9 @@ from .schemes import (
 __all__ = [
     "EHMM",
     "Bayes",
+    "Combination",
+    "Combiner",
+    "Combiners",
     "FixedShare",
     "Freezing",
     "PastPosteriors",
@@ -32,9 +36,11 @@ __all__ = [
     "Switch",
     "__version__",
     "chernoff_information",
+    "combine",
     "divergence",
     "mdl",
     "rates",
     "renyi_divergence",
     "renyi_entropy",
+    "rules",
 ]

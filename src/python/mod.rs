@@ -1,6 +1,7 @@
 //! The extension module `switchrs._core`: bindings only, with one submodule for each area.
 
 mod batch;
+mod combine;
 mod divergence;
 mod errors;
 mod mdl;
@@ -18,6 +19,7 @@ fn _core(core: &Bound<'_, PyModule>) -> PyResult<()> {
     add_area(core, "divergence", divergence::register)?;
     add_area(core, "mdl", mdl::register)?;
     add_area(core, "schemes", schemes::register)?;
+    add_area(core, "combine", combine::register)?;
     add_area(core, "simd", simd::register)?;
     Ok(())
 }
