@@ -6,11 +6,13 @@ pub mod divergence;
 mod error;
 pub mod inference;
 pub mod mdl;
+pub mod models;
 pub mod numeric;
 #[cfg(feature = "python")]
 mod python;
 pub mod rates;
 pub mod schemes;
+pub mod selection;
 
 pub use control::Control;
 pub use error::{Error, Result};

@@ -3,7 +3,7 @@
 Logs are natural, and only names that contain ``bits`` are in bits. Indices start at 0.
 """
 
-from . import divergence, mdl, rates
+from . import divergence, mdl, models, rates
 from ._core import __version__
 from .divergence import chernoff_information, renyi_divergence, renyi_entropy
 from .schemes import (
@@ -18,10 +18,13 @@ from .schemes import (
     State,
     Switch,
 )
+from .selection import Choice, Comparison, compare, select
 
 __all__ = [
     "EHMM",
     "Bayes",
+    "Choice",
+    "Comparison",
     "FixedShare",
     "Freezing",
     "PastPosteriors",
@@ -32,9 +35,12 @@ __all__ = [
     "Switch",
     "__version__",
     "chernoff_information",
+    "compare",
     "divergence",
     "mdl",
+    "models",
     "rates",
     "renyi_divergence",
     "renyi_entropy",
+    "select",
 ]

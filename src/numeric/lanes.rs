@@ -82,6 +82,8 @@ pub trait Lanes:
     fn max_lanes(self) -> Self;
     /// In each lane the sum of all other lanes, without subtraction.
     fn sum_other_lanes(self) -> Self;
+    /// In each lane the sum of all lower lanes, without subtraction.
+    fn sum_lower_lanes(self) -> Self;
     /// Exchanges lanes 0 and 1, 2 and 3, and so on.
     fn swap_pairs(self) -> Self;
     /// Moves every value up one lane, and takes lane 0 from the top of `below`.
@@ -200,6 +202,14 @@ macro_rules! vector {
                     $(let max = Lanes::max(max, max.rotate_elements_left::<$stride>());)*
                     max }
 
+                fn sum_lower_lanes(self) -> Self {
+                    let zero = self.constant(0.0);
+                    let sum = self.shift_up(zero);
+                    let sum = sum + sum.shift_up(zero);
+                    $(let sum = sum + zero.slide::<{ $count - $stride }>(sum);)*
+                    sum
+                }
+
                 fn sum_other_lanes(self) -> Self {
                     let others = self.swap_pairs();
                     $(let others = others + (self + others).rotate_elements_left::<$stride>();)*
@@ -245,6 +255,7 @@ impl Lanes for f64 {
         fn sum_lanes(self) -> Self { self }
         fn max_lanes(self) -> Self { self }
         fn sum_other_lanes(self) -> Self { 0.0 }
+        fn sum_lower_lanes(self) -> Self { 0.0 }
         fn swap_pairs(self) -> Self { self }
         fn shift_up(self, below: Self) -> Self { below }
         fn shift_down(self, above: Self) -> Self { above }

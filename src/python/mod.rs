@@ -4,7 +4,10 @@ mod batch;
 mod divergence;
 mod errors;
 mod mdl;
+mod callbacks;
+mod models;
 pub(crate) mod schemes;
+mod selection;
 mod simd;
 mod state;
 mod tables;
@@ -18,6 +21,8 @@ fn _core(core: &Bound<'_, PyModule>) -> PyResult<()> {
     add_area(core, "divergence", divergence::register)?;
     add_area(core, "mdl", mdl::register)?;
     add_area(core, "schemes", schemes::register)?;
+    add_area(core, "models", models::register)?;
+    add_area(core, "selection", selection::register)?;
     add_area(core, "simd", simd::register)?;
     Ok(())
 }

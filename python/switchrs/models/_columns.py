@@ -1,0 +1,102 @@
+"""Numbers for the built-in models: the response, and the columns of x that they use."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from .. import _frames
+from .._arrays import Floats, as_array, as_floats
+
+
+def as_complete(values: object, name: str) -> Floats:
+    """A private copy of one column of numbers, none of which is missing."""
+    array = np.atleast_1d(as_floats(values, name))
+    if array.shape[1:] not in ((), (1,)):
+        raise ValueError(f"{name} must be one column, but its shape is {array.shape}")
+    column = array.flatten()
+    if len(column) and not max(column.max(), -column.min()) <= 1e300:
+        row = int(np.argmin(np.abs(column) <= 1e300))
+        found = "missing (NaN)" if np.isnan(column[row]) else f"too large ({column[row]})"
+        raise ValueError(f"{name} is {found} at row {row}. Drop that row, or fill it in.")
+    return column
+
+
+class Source:
+    """x as columns that can be read one at a time, so that the unused ones may hold anything."""
+
+    def __init__(self, x: object) -> None:
+        self.names: tuple[Hashable, ...] | None = None
+        self._columns: Sequence[Any]
+        frame: Any = _frames.wrap(x)
+        if isinstance(x, Mapping):
+            self.names, self._columns = tuple(x), list(x.values())
+        elif frame is not None and hasattr(frame, "columns"):
+            self.names = tuple(frame.columns)
+            self._columns = [column.to_native() for column in frame.iter_columns()]
+        elif frame is not None:
+            self.names, self._columns = (frame.name,) if frame.name else None, [x]
+        else:
+            array = np.atleast_1d(as_array(x, "x"))
+            if array.ndim > 2:
+                raise ValueError(f"x must be rows by columns, but its shape is {array.shape}")
+            self._columns = list(array.T) if array.ndim == 2 else [array]
+
+    def __len__(self) -> int:
+        return len(self._columns)
+
+    def rows(self) -> int:
+        return len(np.atleast_1d(self._columns[0])) if self._columns else 0
+
+    def position(self, column: Hashable) -> int:
+        """Where a column is, given its name or else its index."""
+        if self.names is not None and column in self.names:
+            return self.names.index(column)
+        if isinstance(column, int) and 0 <= column < len(self):
+            return column
+        held = f"its columns are {list(self.names)}" if self.names else f"it has {len(self)}"
+        hint = "" if self.names or isinstance(column, int) else ", without names"
+        raise ValueError(f"x has no column {column!r}: {held}{hint}")
+
+    def read(self, position: int, rows: int) -> Floats:
+        label = self.names[position] if self.names else position
+        name = "x" if len(self) == 1 else f"column {label!r} of x"
+        column = as_complete(self._columns[position], name)
+        if len(column) != rows:
+            raise ValueError(f"{name} has {len(column)} rows, but there should be {rows}")
+        return column
+
+
+@dataclass(frozen=True)
+class Layout:
+    """Which of the user's columns a family has read, so as to find them again in new data."""
+
+    positions: tuple[int, ...] = ()
+    names: tuple[Hashable, ...] | None = None
+    width: int = 0
+
+    def name(self, index: int) -> str:
+        position = self.positions[index]
+        return (
+            str(self.names[position]) if self.names else f"x{position}" if self.width > 1 else "x"
+        )
+
+    def read(self, source: Source, rows: int, needed: Sequence[int]) -> Floats:
+        """The family's columns of x, with zeros in those that are not needed."""
+        table = np.zeros((rows, len(self.positions)), order="F")
+        for index in needed:
+            table[:, index] = source.read(self._find(source, self.positions[index]), rows)
+        return table
+
+    def _find(self, source: Source, position: int) -> int:
+        if self.names and source.names and max(self.width, len(source)) > 1:
+            name = self.names[position]
+            if name not in source.names:
+                raise ValueError(f"x has no column {name!r}: its columns are {list(source.names)}")
+            return source.names.index(name)
+        if len(source) != self.width:
+            raise ValueError(f"x has {len(source)} columns, but the fitted x had {self.width}")
+        return position

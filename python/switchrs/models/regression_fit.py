@@ -1,0 +1,99 @@
+"""A fitted regression."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from .._arrays import Floats, as_count
+from .._core import models as core
+from .._frames import Labels
+from .._summary import Summarised, Summary
+from ._columns import Layout, Source, as_complete
+from ._student import Student, interval
+
+if TYPE_CHECKING:
+    from .regression import Regression
+
+
+class RegressionFit(Summarised):
+    """A least-squares fit. Its predictions include the uncertainty about its parameters."""
+
+    n_parameters: int
+    """The coefficients that the rows determine, plus one if the noise level is unknown."""
+    rows: int
+    """The number of rows that it was fitted to."""
+    sigma: float
+    """The noise level: the given one, or the residual standard error."""
+    max_log_likelihood: float
+    """The log-likelihood of those rows at the best parameters."""
+
+    def __init__(
+        self, model: Regression, fit: core.Fit, layout: Layout, columns: Sequence[int]
+    ) -> None:
+        self.model = model
+        self._fit, self._layout, self._columns = fit, layout, columns
+        self.n_parameters, self.rows, self._freedom, self.sigma, self.max_log_likelihood = (
+            fit.statistics()
+        )
+
+    @property
+    def names(self) -> list[str]:
+        """The name of each coefficient."""
+        columns = [self._layout.name(index) for index in self._columns]
+        return ["(intercept)", *self.model._predictors(columns)]
+
+    @property
+    def coefficients(self) -> Floats:
+        """The intercept, then each power, column or lag, in the units of x and y."""
+        return self._fit.coefficients()[0]
+
+    @property
+    def standard_errors(self) -> Floats:
+        """Infinite for a coefficient that the rows do not determine, which is given as 0."""
+        return self._fit.coefficients()[1]
+
+    @property
+    def parameters(self) -> dict[str, float]:
+        """The coefficients by name."""
+        return dict(zip(self.names, self.coefficients.tolist(), strict=True))
+
+    def predict(self, x: object) -> Any:
+        """The mean of y at each row of ``x``. An autoregression takes a number of steps."""
+        return Labels.of(x).by_row(self._distribution(x).mean, "mean")
+
+    def interval(self, x: object, level: float = 0.95) -> tuple[Any, Any]:
+        """The ends of the central prediction interval for y, with ``x`` as in :meth:`predict`."""
+        return interval([1.0], [self._distribution(x)], level, Labels.of(x))
+
+    def log_density(self, y: object, x: object = None) -> Any:
+        """The log density of each new row. For an autoregression, ``y`` continues the series."""
+        values = as_complete(y, "y")
+        table = self._read(Source({} if x is None else x), len(values))
+        return Labels.of(y).by_row(self._fit.log_density(values, table), "log_density")
+
+    def _distribution(self, x: object) -> Student:
+        if not self.model.exchangeable:
+            return Student(*self._fit.forecast(as_count(x, "steps")), self._freedom)
+        if x is None:
+            raise ValueError(f"{self.model!r} needs x, with a row for each prediction")
+        source = Source(x)
+        return Student(*self._fit.predict(self._read(source, source.rows())), self._freedom)
+
+    def _read(self, source: Source, rows: int) -> Floats:
+        if self._columns and not len(source):
+            raise ValueError(f"{self.model!r} needs x, with a row for each value of y")
+        return self._layout.read(source, rows, self._columns)
+
+    def summary(self) -> Summary:
+        """The coefficients with their standard errors."""
+        parts = zip(self.names, *self._fit.coefficients(), strict=True)
+        rows = [
+            (name, f"{value:.6g}", f"{error:.3g}" if np.isfinite(error) else "undetermined")
+            for name, value, error in parts
+        ]
+        title = f"{self.model!r} fitted to {self.rows:,} rows"
+        header = ("term", "coefficient", "standard error")
+        return Summary(title, header, rows, [f"Noise level: {self.sigma:.6g}"])

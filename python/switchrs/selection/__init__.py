@@ -1,0 +1,7 @@
+"""Model selection: :func:`select` by one method, and :func:`compare` by all."""
+
+from ._methods import METHODS
+from .choice import Choice, Forecast, select
+from .comparison import Comparison, compare
+
+__all__ = ["METHODS", "Choice", "Comparison", "Forecast", "compare", "select"]

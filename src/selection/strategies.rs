@@ -1,0 +1,197 @@
+//! The strategies that each method switches between: the models, and frozen copies of them (section 2.5).
+//!
+//! No copy is frozen before the warm-up ends: one that would be is frozen then.
+
+use super::rounds::Rounds;
+use super::tally::Tally;
+use super::{Choice, Trace, accumulate};
+use crate::models::{Family, Order, block_rows, copy_columns};
+use crate::schemes::{Bayes, Scheme, Switch};
+use crate::{Control, Result};
+
+/// The distinct values of ⌊1.1^i⌋, for ever.
+pub fn freeze_times() -> impl Iterator<Item = usize> {
+    let mut last = 0;
+    let times =
+        std::iter::successors(Some(1.0_f64), |time| Some(time * 1.1)).map(|time| time as usize);
+    times
+        .take_while(|&time| time < usize::MAX)
+        .filter(move |&time| std::mem::replace(&mut last, time) < time)
+}
+
+/// How many rounds the fast switch's copies have seen when they predict `round`, after the warm-up.
+pub fn frozen_after(round: usize, warm_up: usize) -> usize {
+    freeze_times()
+        .take_while(|&time| time <= round + 1)
+        .fold(warm_up, |seen, time| seen.max(time - 1))
+}
+
+/// One order of one family's rows.
+#[derive(Clone, Copy)]
+pub struct Job<'a> {
+    pub family: &'a dyn Family,
+    pub order: &'a Order,
+    pub prior: &'a [f64],
+    /// Whether to keep every round.
+    pub keep: bool,
+    pub control: &'a Control<'a>,
+}
+
+impl Job<'_> {
+    pub fn switch(self) -> Result<(Choice, Trace)> {
+        let scheme = Switch {
+            prior: Some(self.prior.to_vec()),
+            ..Switch::default()
+        };
+        self.plain(scheme.into(), 3 * self.family.rows() / 4)
+    }
+
+    pub fn bayes(self) -> Result<(Choice, Trace)> {
+        self.plain(
+            Bayes {
+                prior: Some(self.prior.to_vec()),
+            }
+            .into(),
+            self.last_round(),
+        )
+    }
+
+    fn plain(self, scheme: Scheme, averaged_from: usize) -> Result<(Choice, Trace)> {
+        let (rows, models) = (self.family.rows(), self.family.models());
+        let mut tally = self.tally(scheme, 1, averaged_from)?;
+        let mut rounds = Rounds::new(self.family, self.order)?;
+        while rounds.seen < rows {
+            tally.extend(
+                rounds.learn(block_rows(models).min(rows - rounds.seen))?,
+                self.control,
+            )?;
+        }
+        let (mut choice, trace, _) = tally.finish()?;
+        choice.mixture.insert(rows, choice.posterior.clone());
+        Ok((choice, trace))
+    }
+
+    pub fn fast_switch(self) -> Result<(Choice, Trace)> {
+        self.fast_switch_watched(|_| ())
+    }
+
+    /// `watch` gets each block's weights, of the models and then of their copies, if rounds are kept.
+    pub fn fast_switch_watched(self, mut watch: impl FnMut(&[f64])) -> Result<(Choice, Trace)> {
+        let (rows, models) = (self.family.rows(), self.family.models());
+        let mut tally = self.tally(self.with_copies(1).into(), 2, self.last_round())?;
+        let mut rounds = Rounds::new(self.family, self.order)?;
+        let (warm_up, mut both) = (rounds.warm_up, Vec::new());
+        let thaws = freeze_times()
+            .map(|time| time - 1)
+            .filter(|&seen| seen > warm_up)
+            .take_while(|&seen| seen < rows);
+        for end in [warm_up].into_iter().chain(thaws).chain([rows]) {
+            for frozen in rounds
+                .peek(end - rounds.seen)?
+                .chunks(block_rows(models) * models)
+            {
+                let start = both.len();
+                both.resize(start + 2 * frozen.len(), 0.0);
+                copy_columns(
+                    rounds.learn(frozen.len() / models)?,
+                    models,
+                    &mut both[start..],
+                    2 * models,
+                    0,
+                );
+                copy_columns(frozen, models, &mut both[start..], 2 * models, models);
+                if both.len() >= block_rows(models) * models || rounds.seen == rows {
+                    watch(tally.extend(&both, self.control)?);
+                    both.clear();
+                }
+            }
+        }
+        finish(tally, [rows, frozen_after(rows, warm_up)])
+    }
+
+    pub fn slow_switch(self) -> Result<(Choice, Trace)> {
+        let (rows, models) = (self.family.rows(), self.family.models());
+        let joins = [0]
+            .into_iter()
+            .chain(0..=rows as u64)
+            .flat_map(|round| vec![round; models]);
+        let scheme = Switch {
+            first_round: Some(joins.collect()),
+            ..self.with_copies(rows + 1)
+        };
+        let mut tally = self.tally(scheme.into(), rows + 2, self.last_round())?;
+        let mut rounds = Rounds::new(self.family, self.order)?;
+        let (warm_up, mut copies) = (rounds.warm_up, Vec::new());
+        for round in 0..rows {
+            copies.push(if round < warm_up {
+                Vec::new()
+            } else {
+                rounds.peek(rows - round)?
+            });
+            // A copy's score means nothing until it joins, so the model's own stands in.
+            let mut row = rounds.learn(1)?.repeat(rows + 2);
+            for (joined, cells) in row[models..]
+                .chunks_exact_mut(models)
+                .take(round + 1)
+                .enumerate()
+                .filter(|_| round >= warm_up)
+            {
+                let seen = joined.max(warm_up);
+                cells.copy_from_slice(&copies[seen][(round - seen) * models..][..models]);
+            }
+            tally.extend(&row, self.control)?;
+        }
+        finish(
+            tally,
+            [rows]
+                .into_iter()
+                .chain((0..=rows).map(|seen| seen.max(warm_up))),
+        )
+    }
+
+    /// The switch distribution that ends on a model, and until then uses `copies` of each.
+    fn with_copies(self, copies: usize) -> Switch {
+        let models = self.family.models();
+        Switch {
+            prior: Some(self.prior.repeat(1 + copies)),
+            r#final: Some((0..models).collect()),
+            transient: Some((models..models * (1 + copies)).collect()),
+            ..Switch::default()
+        }
+    }
+
+    fn tally(
+        self,
+        scheme: Scheme,
+        columns_per_model: usize,
+        averaged_from: usize,
+    ) -> Result<Tally> {
+        let (models, kept) = (
+            self.family.models(),
+            self.family.rows() * usize::from(self.keep),
+        );
+        Tally::new(
+            scheme,
+            models,
+            models * columns_per_model,
+            averaged_from,
+            kept,
+        )
+    }
+
+    fn last_round(self) -> usize {
+        self.family.rows().saturating_sub(1)
+    }
+}
+
+/// `seen` says how many rounds each set of columns has learned from.
+fn finish(tally: Tally, seen: impl IntoIterator<Item = usize>) -> Result<(Choice, Trace)> {
+    let (mut choice, trace, next) = tally.finish()?;
+    for (seen, weights) in seen
+        .into_iter()
+        .zip(next.chunks_exact(choice.posterior.len()))
+    {
+        accumulate(choice.mixture.entry(seen).or_default(), 1.0, weights);
+    }
+    Ok((choice, trace))
+}
