@@ -8,11 +8,13 @@ mod error;
 pub mod inference;
 pub mod mdl;
 mod memory;
+pub mod models;
 pub mod numeric;
 #[cfg(feature = "python")]
 mod python;
 pub mod rates;
 pub mod schemes;
+pub mod selection;
 
 pub use control::Control;
 pub use error::{Error, Result};

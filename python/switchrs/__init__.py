@@ -4,6 +4,7 @@ Logs are natural, and only names that contain ``bits`` are in bits. Indices star
 """
 
 from . import divergence, mdl, rates, rules
+from . import divergence, mdl, models, rates
 from ._core import __version__
 from .combining import Combination, Combiner, Combiners, combine
 from .divergence import chernoff_information, renyi_divergence, renyi_entropy
@@ -19,6 +20,7 @@ from .schemes import (
     State,
     Switch,
 )
+from .selection import Choice, Comparison, compare, select
 
 __all__ = [
     "EHMM",
@@ -26,6 +28,8 @@ __all__ = [
     "Combination",
     "Combiner",
     "Combiners",
+    "Choice",
+    "Comparison",
     "FixedShare",
     "Freezing",
     "PastPosteriors",
@@ -37,10 +41,13 @@ __all__ = [
     "__version__",
     "chernoff_information",
     "combine",
+    "compare",
     "divergence",
     "mdl",
+    "models",
     "rates",
     "renyi_divergence",
     "renyi_entropy",
     "rules",
+    "select",
 ]

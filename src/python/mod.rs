@@ -5,7 +5,10 @@ mod combine;
 mod divergence;
 mod errors;
 mod mdl;
+mod callbacks;
+mod models;
 pub(crate) mod schemes;
+mod selection;
 mod simd;
 mod state;
 mod tables;
@@ -20,6 +23,8 @@ fn _core(core: &Bound<'_, PyModule>) -> PyResult<()> {
     add_area(core, "mdl", mdl::register)?;
     add_area(core, "schemes", schemes::register)?;
     add_area(core, "combine", combine::register)?;
+    add_area(core, "models", models::register)?;
+    add_area(core, "selection", selection::register)?;
     add_area(core, "simd", simd::register)?;
     Ok(())
 }
