@@ -9,6 +9,7 @@ pub mod numeric;
 mod python;
 pub mod rates;
 pub mod schemes;
+pub mod segment;
 
 pub use control::Control;
 pub use error::{Error, Result};

@@ -31,4 +31,11 @@ __all__ = [
     "Switch",
     "__version__",
     "rates",
+from .segmenting import ChangeDetector, Changepoints, changepoints
+
+__all__ = [
+    "ChangeDetector",
+    "Changepoints",
+    "__version__",
+    "changepoints",
 ]

@@ -3,6 +3,7 @@
 mod batch;
 mod errors;
 pub(crate) mod schemes;
+mod segment;
 mod simd;
 mod state;
 mod tables;
@@ -14,6 +15,7 @@ use pyo3::prelude::*;
 fn _core(core: &Bound<'_, PyModule>) -> PyResult<()> {
     core.add("__version__", env!("CARGO_PKG_VERSION"))?;
     add_area(core, "schemes", schemes::register)?;
+    add_area(core, "segment", segment::register)?;
     add_area(core, "simd", simd::register)?;
     Ok(())
 }

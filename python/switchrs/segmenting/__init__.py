@@ -1,0 +1,7 @@
+"""Changepoints: restart a learner at every switch, and ask where the switches were."""
+
+from .offline import changepoints
+from .online import ChangeDetector, Verdicts
+from .result import Changepoints, Segment
+
+__all__ = ["ChangeDetector", "Changepoints", "Segment", "Verdicts", "changepoints"]

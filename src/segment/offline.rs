@@ -1,0 +1,170 @@
+//! The changes in a complete series, or in many of them.
+
+use ndarray::{ArrayView1, ArrayView2, Axis, s};
+
+use super::column::{self, Column, Family};
+use super::filter::Filter;
+use super::fit::Fit;
+use super::hindsight::History;
+use super::learners::Learner;
+use super::scale::Scale;
+use super::starts::{DEFAULT_STARTS, Starts};
+use crate::error::ensure;
+use crate::numeric::{Isa, LANES, X8, dispatch};
+use crate::{Control, Result};
+
+/// The most rows × starts in one series. Each takes four bytes.
+pub const MAX_CELLS: usize = 1_600_000_000;
+
+/// The rows from `start` up to, but not including, `end`.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Segment {
+    /// The first row.
+    pub start: usize,
+    /// One past the last row.
+    pub end: usize,
+    /// One for each column.
+    pub fits: Vec<Fit>,
+}
+
+/// The changes in one series.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Segmentation {
+    /// The probability, given all rows, that each row is the first of a new segment.
+    pub probability: Vec<f64>,
+    /// The segments in order. Together they cover every row.
+    pub segments: Vec<Segment>,
+}
+
+impl Segmentation {
+    /// The first row of each segment after the first.
+    pub fn locations(&self) -> Vec<usize> {
+        self.segments.iter().skip(1).map(|segment| segment.start).collect()
+    }
+}
+
+/// The changes in one column of measurements, where NaN is a gap.
+pub fn changepoints(y: &[f64]) -> Result<Segmentation> {
+    let segmenter = Segmenter::new(vec![Column::new("y", Family::Real)])?;
+    segmenter.run(ArrayView1::from(y).insert_axis(Axis(1)), &Control::default())
+}
+
+/// Finds the changes that some columns share, in time and memory linear in the number of rows.
+#[derive(Clone, Debug)]
+pub struct Segmenter {
+    columns: Vec<Column>,
+    starts: usize,
+}
+
+impl Segmenter {
+    /// For series with these columns.
+    pub fn new(columns: Vec<Column>) -> Result<Self> {
+        column::check_count(columns.len())?;
+        Ok(Self { columns, starts: DEFAULT_STARTS })
+    }
+
+    /// Keeps this many candidates for the start of the current segment, rounded up to a multiple
+    /// of 8. Time and memory grow in proportion. With as many as there are rows, nothing is merged.
+    pub fn starts(self, starts: usize) -> Result<Self> {
+        Starts::check_count(starts)?;
+        Ok(Self { starts, ..self })
+    }
+
+    /// Refuses values that the columns cannot hold, naming the row.
+    pub fn check(&self, values: ArrayView2<f64>) -> Result<()> {
+        column::check(&self.columns, values, 0)
+    }
+
+    /// The changes in one series of rows × columns. Progress is counted in rows.
+    pub fn run(&self, values: ArrayView2<f64>, control: &Control) -> Result<Segmentation> {
+        self.check(values)?;
+        self.run_checked(values, control)
+    }
+
+    /// The changes in series that lie end to end and have these lengths, on threads.
+    pub fn run_many(&self, values: ArrayView2<f64>, lengths: &[usize], control: &Control) -> Result<Vec<Segmentation>> {
+        self.check(values)?;
+        let total = lengths.iter().fold(0usize, |total, &length| total.saturating_add(length));
+        ensure!(total == values.nrows(), "the lengths add up to {total}, but there are {} rows", values.nrows());
+        let mut found = vec![Segmentation::default(); lengths.len()];
+        let mut rest = values;
+        let series = lengths.iter().map(move |&length| {
+            let own;
+            (own, rest) = rest.split_at(Axis(0), length);
+            own
+        });
+        control.for_each(series.zip(&mut found), |(series, found)| {
+            *found = self.run_checked(series, control)?;
+            Ok(())
+        })?;
+        Ok(found)
+    }
+
+    fn run_checked(&self, values: ArrayView2<f64>, control: &Control) -> Result<Segmentation> {
+        let (rows, starts) = (values.nrows(), self.starts.min(values.nrows()));
+        ensure!(TooLarge: rows.saturating_mul(starts.next_multiple_of(LANES)) <= MAX_CELLS,
+            "{rows} rows × {starts} starts is past the limit of {MAX_CELLS}. \
+             The online detector has no limit on rows.");
+        if rows == 0 {
+            return Ok(Segmentation::default());
+        }
+        let (mut filter, scales) = self.prepare(values, starts);
+        let history = forward(&mut filter, values, control)?;
+        let varies = |column: ArrayView1<f64>| {
+            let mut present = column.into_iter().filter(|value| !value.is_nan());
+            present.next().is_some_and(|first| present.any(|value| value != first))
+        };
+        let (probability, locations) = match values.columns().into_iter().any(varies) {
+            true => (history.probability(&filter.starts), history.locations(&filter.starts)),
+            false => (vec![0.0; rows], Vec::new()),
+        };
+        drop(history);
+        Ok(Segmentation { probability, segments: self.describe(values, &locations, &scales, control)? })
+    }
+
+    /// A filter that has seen no rows, but knows the scale of each column.
+    pub(super) fn prepare(&self, values: ArrayView2<f64>, starts: usize) -> (Filter, Vec<Option<Scale>>) {
+        let starts = Starts::new(starts);
+        let prepare = |(column, values): (&Column, ArrayView1<f64>)| {
+            let mut learner = Learner::new(column.family, starts.rows().len());
+            let scale = learner.axis().and_then(|axis| Scale::of(values.iter().copied().map(axis)));
+            scale.inspect(|&scale| learner.set_scale(scale));
+            (learner, scale)
+        };
+        let (learners, scales) = self.columns.iter().zip(values.columns()).map(prepare).unzip();
+        (Filter::new(starts, learners), scales)
+    }
+
+    fn describe(&self, values: ArrayView2<f64>, locations: &[usize], scales: &[Option<Scale>], control: &Control) -> Result<Vec<Segment>> {
+        let edges = [&[0], locations, &[values.nrows()]].concat();
+        let segment = |edges: &[usize]| {
+            let (start, end) = (edges[0], edges[1]);
+            let fit = |(index, column): (usize, &Column)| {
+                let noise = scales[index].map_or(0.0, |scale| scale.noise);
+                Fit::of(values.slice(s![start..end, index]), column.family, noise)
+            };
+            control.report(0)?;
+            Ok(Segment { start, end, fits: self.columns.iter().enumerate().map(fit).collect() })
+        };
+        edges.windows(2).map(segment).collect()
+    }
+}
+
+fn forward(filter: &mut Filter, values: ArrayView2<f64>, control: &Control) -> Result<History> {
+    let mut history = History::with_room(values.nrows(), filter.starts.rows().len())?;
+    for block in values.axis_chunks_iter(Axis(0), filter.rows_per_report()) {
+        let rows = block.as_standard_layout();
+        let cells = rows.as_slice().expect("the layout is standard");
+        dispatch!(isa => forward_block(isa, filter, cells, &mut history));
+        control.report(block.nrows() as u64)?;
+    }
+    Ok(history)
+}
+
+#[inline(always)]
+fn forward_block<S: Isa>(isa: S, filter: &mut Filter, cells: &[f64], history: &mut History) {
+    for row in cells.chunks_exact(filter.learners.len()) {
+        let merge = filter.step::<X8<S>>(isa, row);
+        history.record(merge, filter.ended());
+    }
+}
