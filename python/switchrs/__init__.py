@@ -17,10 +17,13 @@ from .schemes import (
     State,
     Switch,
 )
+from .segmenting import ChangeDetector, Changepoints, changepoints
 
 __all__ = [
     "EHMM",
     "Bayes",
+    "ChangeDetector",
+    "Changepoints",
     "FixedShare",
     "Freezing",
     "PastPosteriors",
@@ -30,12 +33,6 @@ __all__ = [
     "State",
     "Switch",
     "__version__",
-    "rates",
-from .segmenting import ChangeDetector, Changepoints, changepoints
-
-__all__ = [
-    "ChangeDetector",
-    "Changepoints",
-    "__version__",
     "changepoints",
+    "rates",
 ]

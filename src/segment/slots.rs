@@ -76,7 +76,7 @@ pub struct Highest<V> {
 impl<V: Lanes> Highest<V> {
     #[inline(always)]
     pub fn new(isa: V::Isa) -> Self {
-        let next = V::from_fn(isa, |lane| lane as f64);
+        let next = V::indices(isa);
         Self { score: next.constant(f64::NEG_INFINITY), slot: next, next }
     }
 

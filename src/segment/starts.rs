@@ -12,6 +12,7 @@ use super::slots::{Group, Highest, each, floored, reciprocal, swapped};
 use crate::Result;
 use crate::error::ensure;
 use crate::numeric::{LANES, Lanes};
+use crate::rates::after_switches;
 
 /// The number of candidate starts that are kept by default.
 pub const DEFAULT_STARTS: usize = 16;
@@ -242,7 +243,7 @@ let changes = earlier + f64::from(self.opened / 2);
 /// The probability that a segment of this age ends at `row`, after so many changes.
 #[inline(always)]
 pub fn hazard<V: Lanes>(changes: V, age: V, row: f64) -> V {
-    let rate = (changes + 0.5) * (row + HEAD_START + 1.0).recip();
+    let rate = after_switches(changes, row + HEAD_START);
     let (lived, youth) = (age * rate, (rate * LONGEST_YOUTH).min(rate.constant(YOUTH)));
     (rate * (rate * CAUTION[1] + CAUTION[0]) * lived / (lived + youth)).min(rate.constant(0.9 * OUTLIERS))
 }

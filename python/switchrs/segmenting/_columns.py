@@ -5,13 +5,16 @@ from __future__ import annotations
 import re
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Literal, TypeAlias, cast, get_args
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias, cast, get_args
 
 import numpy as np
 from numpy.typing import NDArray
 
 from .. import _frames
 from .._arrays import Floats, as_array, as_floats
+
+if TYPE_CHECKING:
+    import narwhals as nw
 
 Family: TypeAlias = Literal["real", "counts", "categories"]
 Families: TypeAlias = Family | Sequence[Family] | Mapping[Any, Family] | None
@@ -46,11 +49,19 @@ class Series:
 
 def read(y: object, family: Families) -> Series:
     """Any list, array, series or data frame whose rows are in time order."""
-    names, cells, flat = _split(y)
+    return _read(*_split(y), family)
+
+
+def read_named(columns: Sequence[nw.Series[Any]], flat: bool, family: Families) -> Series:
+    """Some columns of a table."""
+    return _read([own.name for own in columns], list(map(_cells, columns)), flat, family)
+
+
+def _read(names: list[Hashable], cells: list[NDArray[Any]], flat: bool, family: Families) -> Series:
     given = _families(family, names)
     read = [
-        _read_column(cells, name, family, _title(name, flat))
-        for cells, name, family in zip(cells, names, given, strict=True)
+        _read_column(own, name, its_family, _title(name, flat))
+        for own, name, its_family in zip(cells, names, given, strict=True)
     ]
     if not read:
         raise ValueError("y must have at least one column")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -16,6 +17,8 @@ from ._columns import Column, Series
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
+
+    from .._tables import Split
 
 KINDS = ("level", "trend", "categories", "missing")
 _SHOWN = 20
@@ -55,6 +58,9 @@ class Changepoints(Summarised):
     _fits: Floats
     """Segments × columns × (kind, value, slope, noise)."""
     _times: Any = None
+    """The time column, in time order."""
+    _split: Split | None = None
+    """How a table's rows were put in time order."""
 
     @property
     def locations(self) -> Indices:
@@ -69,13 +75,12 @@ class Changepoints(Summarised):
     @cached_property
     def probability(self) -> Any:
         """For each row, the probability that it is the first of a new segment, given all rows."""
-        return self._labels.by_row(self._probability, "probability")
+        return self._labels.by_row(self._in_input_order(self._probability), "probability")
 
     @cached_property
     def confidence(self) -> Floats:
         """For each location, the probability within five rows of it, summed and capped at 1."""
-        near = self.locations[:, None] + np.arange(2 * _NEAR + 1)
-        return np.minimum(np.pad(self._probability, _NEAR)[near].sum(axis=1), 1.0, dtype=np.float64)
+        return confidence(self._probability, self.locations, 0, len(self._probability))
 
     @cached_property
     def segments(self) -> list[Segment]:
@@ -85,13 +90,15 @@ class Changepoints(Summarised):
     @cached_property
     def fitted(self) -> Any:
         """Each row's fitted value, gaps included, in the shape of the input."""
-        fitted: NDArray[Any] = self._fitted_numbers()
-        columns = self._series.columns
-        if any(column.family == "categories" for column in columns):
-            fitted = np.column_stack(list(map(_decode, columns, fitted.T)))
-        if self._series.flat:
-            return self._labels.by_row(fitted[:, 0], "fitted")
-        return self._labels.table(fitted, [column.name for column in columns])
+        numbers, columns = self._in_input_order(self._fitted_numbers()), self._series.columns
+        if self._labels.library is None or all(own.family != "categories" for own in columns):
+            fitted = _decoded(columns, numbers)
+            if self._series.flat:
+                return self._labels.by_row(fitted[:, 0], "fitted")
+            return self._labels.table(fitted, [column.name for column in columns])
+        cells = dict(zip((own.name for own in columns), _decoded(columns, numbers).T, strict=True))
+        frame = _mixed_frame(self._labels, cells)
+        return frame[frame.columns[0]] if self._series.flat else frame
 
     def summary(self) -> Summary:
         """The first segments, with the confidence in the change that starts each."""
@@ -128,6 +135,9 @@ class Changepoints(Summarised):
         names = self._labels.index if self._times is None else self._times
         return np.arange(len(self._probability)) if names is None else names
 
+    def _in_input_order(self, values: Floats) -> Floats:
+        return values if self._split is None else self._split.scatter(values)
+
     def _fitted_numbers(self) -> Floats:
         lengths = self._ends - self._starts
         age = np.arange(len(self._probability)) - np.repeat(self._starts, lengths)
@@ -137,7 +147,7 @@ class Changepoints(Summarised):
     def _segments(self, which: Indices) -> list[Segment]:
         starts, ends, fits = self._starts[which], self._ends[which], self._fits[which]
         kinds = np.array(KINDS, dtype=object)[fits[:, :, 0].astype(np.intp)]
-        values = np.column_stack(list(map(_decode, self._series.columns, fits[:, :, 1].T)))
+        values = _decoded(self._series.columns, fits[:, :, 1])
         fields = [
             field[:, 0].tolist() if self._series.flat else list(map(tuple, field.tolist()))
             for field in (kinds, values, fits[:, :, 2], fits[:, :, 3])
@@ -148,6 +158,14 @@ class Changepoints(Summarised):
     def _fit_texts(self, own: Segment) -> list[str]:
         fields = own.kind, own.value, own.slope, own.noise
         return [_fit_text(*fields)] if self._series.flat else list(map(_fit_text, *fields))
+
+
+def confidence(probability: Floats, locations: Indices, starts: Any, ends: Any) -> Floats:
+    """The probability near each location, within the series that runs from its start to its end."""
+    near = locations + np.arange(-_NEAR, _NEAR + 1)[:, None]
+    inside = (starts <= near) & (near < ends)
+    total: Floats = (probability.take(near, mode="clip") * inside).sum(axis=0)
+    return np.minimum(total, 1.0)
 
 
 def count_text(count: int, noun: str) -> str:
@@ -163,6 +181,21 @@ def time_text(time: object) -> str:
 def _listed(names: Any) -> list[Any]:
     # NumPy would turn fine times into integers.
     return list(names) if names.dtype.kind in "Mm" else list(names.tolist())
+
+
+def _mixed_frame(labels: Labels, cells: dict[Any, NDArray[Any]]) -> Any:
+    import narwhals as nw
+
+    library: Any = labels.library
+    lists = {name: own.tolist() for name, own in cells.items()}
+    if labels.index is not None:
+        return library.DataFrame(lists, index=labels.index)
+    return nw.from_dict(lists, backend=library).to_native()
+
+
+def _decoded(columns: Sequence[Column], numbers: Floats) -> NDArray[Any]:
+    """Rows × columns, with labels in place of the codes of categories."""
+    return np.column_stack(list(map(_decode, columns, numbers.T)))
 
 
 def _decode(column: Column, numbers: Floats) -> NDArray[Any]:

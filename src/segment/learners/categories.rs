@@ -1,18 +1,17 @@
 //! A segment of categories: a Dirichlet prior around the frequencies in the whole column so far.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 
 use super::OUTLIERS;
 use crate::numeric::Lanes;
-use crate::segment::MAX_CATEGORIES;
 use crate::segment::slots::{Group, are_sizes};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Categories {
     all: Tally,
-    by_code: Vec<Tally>,
-    /// The number of categories that have occurred.
-    distinct: u32,
+    by_code: BTreeMap<u32, Tally>,
 }
 
 /// How often something has occurred: in the whole column, and since each candidate start.
@@ -27,23 +26,19 @@ struct Tally {
 
 impl Categories {
     pub fn new(groups: usize) -> Self {
-        Self { all: Tally::new(groups), by_code: Vec::new(), distinct: 0 }
+        Self { all: Tally::new(groups), by_code: BTreeMap::new() }
     }
 
     #[inline(always)]
-    pub fn observe<V: Lanes>(&mut self, isa: V::Isa, row: f64, code: usize, starts: &[Group], out: &mut [Group]) {
-        if code >= self.by_code.len() {
-            self.by_code.resize(code + 1, Tally::new(starts.len()));
-        }
-        let (all, own) = (&mut self.all, &mut self.by_code[code]);
-        let concentration = (0.5 * f64::from(self.distinct)).max(1.0);
+    pub fn observe<V: Lanes>(&mut self, isa: V::Isa, row: f64, code: u32, starts: &[Group], out: &mut [Group]) {
+        let concentration = (0.5 * self.by_code.len() as f64).max(1.0);
+        let (all, own) = (&mut self.all, self.by_code.entry(code).or_insert_with(|| Tally::new(starts.len())));
         let surprise = (all.total as f64 + concentration) / (own.total as f64).max(1.0);
         for (group, (start, out)) in starts.iter().zip(out).enumerate() {
             let start: V = start.get(isa);
             let likelihood = (own.count(group, start) * surprise + concentration) / (all.count(group, start) + concentration);
             out.set(likelihood * (1.0 - OUTLIERS) + OUTLIERS);
         }
-        self.distinct += u32::from(own.total == 0);
         for tally in [all, own] {
             (tally.total, tally.latest_row) = (tally.total + 1, row);
         }
@@ -53,7 +48,7 @@ impl Categories {
         let possible = |tally: &Tally| {
             tally.since_start.len() == groups && are_sizes(&tally.since_start) && tally.latest_row.is_finite() && tally.total < 1 << 53
         };
-        (self.distinct as usize..=MAX_CATEGORIES).contains(&self.by_code.len()) && self.by_code.iter().chain([&self.all]).all(possible)
+        self.by_code.values().chain([&self.all]).all(possible)
     }
 }
 

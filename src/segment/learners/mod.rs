@@ -66,7 +66,7 @@ impl Learner {
         let (real, position) = match self {
             Self::Real(real) => (real, value),
             Self::Counts(counts) => (&mut counts.roots, counts::root(value)),
-            Self::Categories(categories) => return categories.observe::<V>(isa, row, value as usize, starts, out),
+            Self::Categories(categories) => return categories.observe::<V>(isa, row, value as u32, starts, out),
         };
         let arrival = real.observe::<V>(isa, row, position, starts, out);
         if let Self::Counts(counts) = self {
