@@ -15,6 +15,7 @@ mod python;
 pub mod rates;
 pub mod schemes;
 pub mod selection;
+pub mod segment;
 
 pub use control::Control;
 pub use error::{Error, Result};

@@ -21,6 +21,7 @@ from .schemes import (
     Switch,
 )
 from .selection import Choice, Comparison, compare, select
+from .segmenting import ChangeDetector, Changepoints, changepoints
 
 __all__ = [
     "EHMM",
@@ -30,6 +31,8 @@ __all__ = [
     "Combiners",
     "Choice",
     "Comparison",
+    "ChangeDetector",
+    "Changepoints",
     "FixedShare",
     "Freezing",
     "PastPosteriors",
@@ -45,6 +48,7 @@ __all__ = [
     "divergence",
     "mdl",
     "models",
+    "changepoints",
     "rates",
     "renyi_divergence",
     "renyi_entropy",

@@ -9,6 +9,7 @@ mod callbacks;
 mod models;
 pub(crate) mod schemes;
 mod selection;
+mod segment;
 mod simd;
 mod state;
 mod tables;
@@ -25,6 +26,7 @@ fn _core(core: &Bound<'_, PyModule>) -> PyResult<()> {
     add_area(core, "combine", combine::register)?;
     add_area(core, "models", models::register)?;
     add_area(core, "selection", selection::register)?;
+    add_area(core, "segment", segment::register)?;
     add_area(core, "simd", simd::register)?;
     Ok(())
 }
