@@ -14,8 +14,8 @@ pub mod numeric;
 mod python;
 pub mod rates;
 pub mod schemes;
-pub mod selection;
 pub mod segment;
+pub mod selection;
 
 pub use control::Control;
 pub use error::{Error, Result};

@@ -9,28 +9,22 @@ use switchrs::selection::{Method, Selection, freeze_times};
 use switchrs::{Control, Error};
 
 fn polynomials(y: &[f64], x: &[f64], most: usize) -> Regressions {
-    let models: Vec<Regression> = (0..=most)
-        .map(|degree| Predictors::Polynomial(degree).into())
-        .collect();
+    let models: Vec<Regression> =
+        (0..=most).map(|degree| Predictors::Polynomial(degree).into()).collect();
     let x = ArrayView2::from_shape((x.len(), 1), x).unwrap();
     Regressions::new(y, x, &models, &Control::default()).unwrap()
 }
 
 fn noise(rows: usize, seed: u64) -> Vec<f64> {
     let order = Order::shuffled(rows, seed);
-    (0..rows)
-        .map(|round| order.row(round) as f64 / rows as f64)
-        .collect()
+    (0..rows).map(|round| order.row(round) as f64 / rows as f64).collect()
 }
 
 #[test]
 fn a_fit_recovers_the_coefficients_and_survives_a_checkpoint() {
     let x = noise(50, 0);
     let y: Vec<f64> = x.iter().map(|x| 1.0 + 2.0 * x + 3.0 * x * x).collect();
-    let fit = polynomials(&y, &x, 2)
-        .fits(&Control::default())
-        .unwrap()
-        .remove(2);
+    let fit = polynomials(&y, &x, 2).fits(&Control::default()).unwrap().remove(2);
     for (found, expected) in fit.coefficients().mean.iter().zip([1.0, 2.0, 3.0]) {
         assert!((found - expected).abs() < 1e-12);
     }
@@ -54,44 +48,22 @@ fn every_method_stops_when_asked() {
         Method::AveragedSwitch,
         Method::Bayes,
     ] {
-        let selection = Selection {
-            method,
-            shuffles: 3,
-            prior: None,
-        };
-        assert!(matches!(
-            selection.run(&family, &control),
-            Err(Error::Interrupted)
-        ));
+        let selection = Selection { method, shuffles: 3, prior: None };
+        assert!(matches!(selection.run(&family, &control), Err(Error::Interrupted)));
     }
 }
 
 #[test]
 fn series_refuse_to_be_shuffled() {
-    let (control, shuffled) = (
-        Control::default(),
-        Selection {
-            shuffles: 1,
-            ..Selection::default()
-        },
-    );
+    let (control, shuffled) =
+        (Control::default(), Selection { shuffles: 1, ..Selection::default() });
     let chains = MarkovChains::new(&[1, 2, 3], &[Markov::of_order(1)], &control).unwrap();
     let no_columns = Array2::zeros((9, 0));
-    let lags = Regressions::new(
-        &noise(9, 0),
-        no_columns.view(),
-        &[Predictors::Lags(1).into()],
-        &control,
-    )
-    .unwrap();
+    let lags =
+        Regressions::new(&noise(9, 0), no_columns.view(), &[Predictors::Lags(1).into()], &control)
+            .unwrap();
     for family in [&chains as &dyn Family, &lags] {
-        assert!(
-            shuffled
-                .run(family, &control)
-                .unwrap_err()
-                .to_string()
-                .contains("given order")
-        );
+        assert!(shuffled.run(family, &control).unwrap_err().to_string().contains("given order"));
     }
 }
 

@@ -7,11 +7,11 @@ from pydoc_data.topics import topics
 import numba
 import numpy as np
 import statsmodels.api as sm
-from harness import Row, best_times, race, same
 from scipy.signal import lfilter
 from statsmodels.tsa.ar_model import ar_select_order
 
 import switchrs as sw
+from harness import Row, best_times, race, same
 from switchrs import experiments
 from switchrs.experiments import _polynomial_selection as figure
 from switchrs.models import AR, Histogram, Linear, Markov, Polynomial

@@ -28,10 +28,7 @@ struct Entry {
 impl Grams {
     /// Substrings of one symbol.
     pub fn singles(symbols: &[u32], control: &Control) -> Result<Self> {
-        let possible = symbols
-            .iter()
-            .max()
-            .map_or(0, |&largest| largest as u64 + 1);
+        let possible = symbols.iter().max().map_or(0, |&largest| largest as u64 + 1);
         Self::named(1, symbols, symbols, 0, possible, control)
     }
 
@@ -95,25 +92,14 @@ impl Grams {
             }
             control.report(0)?;
         }
-        Ok(Self {
-            length,
-            names,
-            repeats,
-            distinct: distinct as usize,
-        })
+        Ok(Self { length, names, repeats, distinct: distinct as usize })
     }
 
     /// For each position, how often its substring starts before `end`.
     pub fn totals(&self, end: usize) -> Vec<u32> {
         let mut totals = vec![0; self.distinct];
-        self.names
-            .iter()
-            .take(end)
-            .for_each(|&name| totals[name as usize] += 1);
-        self.names
-            .iter()
-            .map(|&name| totals[name as usize])
-            .collect()
+        self.names.iter().take(end).for_each(|&name| totals[name as usize] += 1);
+        self.names.iter().map(|&name| totals[name as usize]).collect()
     }
 }
 

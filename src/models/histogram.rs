@@ -25,18 +25,12 @@ impl Histograms {
         check_size(values.len(), bins.len())?;
         check_numbers(values, "y")?;
         ensure!(!bins.contains(&0), "a histogram needs at least one bin");
-        let total = bins
-            .iter()
-            .fold(0_usize, |total, &bins| total.saturating_add(bins));
+        let total = bins.iter().fold(0_usize, |total, &bins| total.saturating_add(bins));
         ensure!(TooLarge: total <= MAX_BINS, "the histograms have {total} bins in all, and the limit is {MAX_BINS}");
         range.map_or(Ok(()), |range| check_range(values, range))?;
         let spread = ties::spread(values, range);
         let range = range.unwrap_or_else(|| span(&spread));
-        Ok(Self {
-            bins: bins.to_vec(),
-            range,
-            places: places(&spread, range),
-        })
+        Ok(Self { bins: bins.to_vec(), range, places: places(&spread, range) })
     }
 
     /// The lowest and highest edge.
@@ -50,9 +44,7 @@ impl Histograms {
         let places: Vec<u64> = rounds.map(|round| self.places[order.row(round)]).collect();
         self.bins.iter().map(move |&bins| {
             let mut counts = vec![0; bins];
-            places
-                .iter()
-                .for_each(|&place| counts[bin(place, bins)] += 1);
+            places.iter().for_each(|&place| counts[bin(place, bins)] += 1);
             counts
         })
     }
@@ -74,14 +66,9 @@ fn check_range(values: &[f64], (low, high): (f64, f64)) -> Result<()> {
 
 fn span(values: &[f64]) -> (f64, f64) {
     let first = values.first().copied().unwrap_or(0.5);
-    let (low, high) = values.iter().fold((first, first), |(low, high), &value| {
-        (value.min(low), value.max(high))
-    });
-    let margin = if low < high {
-        0.0
-    } else {
-        0.5_f64.max(1e-9 * low.abs())
-    };
+    let (low, high) =
+        values.iter().fold((first, first), |(low, high), &value| (value.min(low), value.max(high)));
+    let margin = if low < high { 0.0 } else { 0.5_f64.max(1e-9 * low.abs()) };
     (low - margin, high + margin)
 }
 
@@ -109,11 +96,7 @@ impl Family for Histograms {
 
     fn learner<'a>(&'a self, order: &'a Order) -> Result<Box<dyn Learner + 'a>> {
         let sizes: Vec<f64> = self.bins.iter().map(|&bins| bins as f64).collect();
-        let masses = self
-            .bins
-            .iter()
-            .map(|&bins| vec![bins as f64; bins])
-            .collect();
+        let masses = self.bins.iter().map(|&bins| vec![bins as f64; bins]).collect();
         Ok(Box::new(Counter {
             family: self,
             order,
@@ -176,8 +159,7 @@ impl Counter<'_> {
         self.denominators.clear();
         for round in 0..self.places.len() {
             let seen = (seen + round * step) as f64;
-            self.denominators
-                .extend(self.sizes.iter().map(|bins| seen + bins));
+            self.denominators.extend(self.sizes.iter().map(|bins| seen + bins));
         }
     }
 }

@@ -22,11 +22,7 @@ pub struct Markov {
 impl Markov {
     /// The chain of this order with a uniform prior.
     pub fn of_order(order: usize) -> Self {
-        Self {
-            order,
-            alphabet: None,
-            concentration: 1.0,
-        }
+        Self { order, alphabet: None, concentration: 1.0 }
     }
 
     /// For each position after the first `order`, how often the first `known` symbols hold its
@@ -68,10 +64,7 @@ impl MarkovChains {
     pub fn new(symbols: &[u32], models: &[Markov], control: &Control) -> Result<Self> {
         let rows = symbols.len();
         check_size(rows, models.len())?;
-        let orders = models
-            .iter()
-            .map(|model| model.order)
-            .filter(|&order| order < rows);
+        let orders = models.iter().map(|model| model.order).filter(|&order| order < rows);
         let lengths: BTreeSet<_> = orders.flat_map(|order| [order, order + 1]).collect();
         ensure!(TooLarge: lengths.len().saturating_mul(rows) <= 2 * MAX_CELLS,
             "{} orders on {rows} symbols are past the limit of {} counts", lengths.len(), 2 * MAX_CELLS);
@@ -98,12 +91,7 @@ impl MarkovChains {
             };
             repeats.insert(length, std::mem::take(&mut latest.insert(grams).repeats));
         }
-        Ok(Self {
-            models: models.to_vec(),
-            rows,
-            distinct: singles.distinct,
-            repeats,
-        })
+        Ok(Self { models: models.to_vec(), rows, distinct: singles.distinct, repeats })
     }
 }
 
@@ -121,11 +109,7 @@ impl Family for MarkovChains {
             order.permutation().is_none(),
             "Markov chains need their symbols in the given order"
         );
-        Ok(Box::new(Reader {
-            chains: self,
-            round: 0,
-            denominators: Vec::new(),
-        }))
+        Ok(Box::new(Reader { chains: self, round: 0, denominators: Vec::new() }))
     }
 }
 
@@ -139,19 +123,16 @@ impl Reader<'_> {
     /// Writes `prior` plus the repeats of the `length` symbols from `order` rounds back, down one column.
     fn write(&self, column: &mut [f64], order: usize, length: usize, prior: f64) {
         let mut cells = column.iter_mut().step_by(self.chains.models());
-        cells
-            .by_ref()
-            .take(order.saturating_sub(self.round))
-            .for_each(|cell| *cell = prior);
+        cells.by_ref().take(order.saturating_sub(self.round)).for_each(|cell| *cell = prior);
         let start = self.round.saturating_sub(order);
         match self.chains.repeats.get(&length) {
             Some(repeats) => cells
                 .zip(&repeats[start..])
                 .for_each(|(cell, &count)| *cell = f64::from(count) + prior),
             // The empty context has occurred once in every round.
-            None => cells
-                .zip(start as u32..)
-                .for_each(|(cell, count)| *cell = f64::from(count) + prior),
+            None => {
+                cells.zip(start as u32..).for_each(|(cell, count)| *cell = f64::from(count) + prior)
+            }
         }
     }
 }

@@ -21,6 +21,7 @@ mod order;
 mod ratios;
 mod regression;
 mod stack;
+mod student;
 mod ties;
 
 use ndarray::Array2;
@@ -32,6 +33,7 @@ pub use markov::{Markov, MarkovChains};
 pub use order::Order;
 pub use regression::{Fit, MAX_PREDICTORS, Prediction, Predictors, Regression, Regressions};
 pub use stack::Stack;
+pub use student::MixtureQuantile;
 
 /// The most models in one family.
 pub const MAX_MODELS: usize = 20_000;

@@ -30,9 +30,7 @@ impl Family for Stack<'_> {
     }
 
     fn warm_up(&self, order: &Order) -> usize {
-        self.0
-            .iter()
-            .fold(0, |longest, family| longest.max(family.warm_up(order)))
+        self.0.iter().fold(0, |longest, family| longest.max(family.warm_up(order)))
     }
 
     fn learner<'a>(&'a self, order: &'a Order) -> Result<Box<dyn Learner + 'a>> {
@@ -41,11 +39,7 @@ impl Family for Stack<'_> {
         }
         let part = |family: &&'a dyn Family| Ok((family.models(), family.learner(order)?));
         let parts = self.0.iter().map(part).collect::<Result<_>>()?;
-        Ok(Box::new(Learners {
-            parts,
-            models: self.models(),
-            part_scores: Vec::new(),
-        }))
+        Ok(Box::new(Learners { parts, models: self.models(), part_scores: Vec::new() }))
     }
 }
 
@@ -63,8 +57,7 @@ impl Learners<'_> {
     ) -> Result<()> {
         let mut first = 0;
         for (models, learner) in &mut self.parts {
-            self.part_scores
-                .resize(scores.len() / self.models * *models, 0.0);
+            self.part_scores.resize(scores.len() / self.models * *models, 0.0);
             score(learner.as_mut(), &mut self.part_scores)?;
             copy_columns(&self.part_scores, *models, scores, self.models, first);
             first += *models;

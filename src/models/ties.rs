@@ -19,19 +19,13 @@ pub fn spread(values: &[f64], range: Option<(f64, f64)>) -> Vec<f64> {
     }
     let mut rows: Vec<usize> = (0..values.len()).collect();
     rows.sort_by(|&a, &b| values[a].total_cmp(&values[b]));
-    let heaps = heaps(
-        rows.chunk_by(|&a, &b| values[b] - values[a] <= tolerance)
-            .collect(),
-    );
+    let heaps = heaps(rows.chunk_by(|&a, &b| values[b] - values[a] <= tolerance).collect());
     let centres: Vec<f64> = heaps.iter().map(|heap| values[heap[0]]).collect();
     let (low, high) = range.unwrap_or((f64::NEG_INFINITY, f64::INFINITY));
     let alone = range.map_or(1.0_f64.max(1e6 * tolerance), |_| high - low);
     let width = |heap| width(&centres, heap).unwrap_or(alone);
     let last = centres.len() - 1;
-    let shift = shift(
-        centres[0] - width(0) / 2.0 - low,
-        high - centres[last] - width(last) / 2.0,
-    );
+    let shift = shift(centres[0] - width(0) / 2.0 - low, high - centres[last] - width(last) / 2.0);
     for (index, heap) in heaps.iter().enumerate().filter(|(_, heap)| heap.len() > 1) {
         let (centre, reach) = (centres[index] + shift, width(index) / 2.0);
         let (from, to) = ((centre - reach).max(low), (centre + reach).min(high));
@@ -62,11 +56,7 @@ fn width(centres: &[f64], index: usize) -> Option<f64> {
         Some(centres.get(from + 1)? - centres[from])
     };
     let beyond = [gap(-2), gap(1)].map(|gap| gap.map(|gap| 2.0 * gap));
-    [gap(-1), gap(0)]
-        .into_iter()
-        .chain(beyond)
-        .flatten()
-        .reduce(f64::min)
+    [gap(-1), gap(0)].into_iter().chain(beyond).flatten().reduce(f64::min)
 }
 
 /// Values that were rounded down or up stick out of one end of the range, and leave room at the other.

@@ -20,16 +20,9 @@ pub struct Callbacks {
 
 impl Callbacks {
     pub fn new(source: &Bound<'_, PyAny>) -> PyResult<Self> {
-        let (shape, warm_up) = (
-            source.getattr("shape")?.extract()?,
-            source.getattr("warm_up")?.extract()?,
-        );
-        Ok(Self {
-            source: source.clone().unbind(),
-            shape,
-            warm_up,
-            raised: OnceLock::new(),
-        })
+        let (shape, warm_up) =
+            (source.getattr("shape")?.extract()?, source.getattr("warm_up")?.extract()?);
+        Ok(Self { source: source.clone().unbind(), shape, warm_up, raised: OnceLock::new() })
     }
 
     /// The scores of all rounds or, given `frozen`, of that range by the models fitted to the rounds before it.
@@ -37,20 +30,13 @@ impl Callbacks {
         let scores = Python::attach(|py| -> PyResult<Vec<f64>> {
             let (source, order) = (
                 self.source.bind(py),
-                order
-                    .permutation()
-                    .map(|rows| PyArray1::from_slice(py, rows)),
+                order.permutation().map(|rows| PyArray1::from_slice(py, rows)),
             );
             let scores = match frozen {
                 None => source.call_method1("scores", (order,))?,
                 Some((seen, stop)) => source.call_method1("frozen_scores", (order, seen, stop))?,
             };
-            Ok(scores
-                .extract::<PyReadonlyArray2<f64>>()?
-                .as_array()
-                .iter()
-                .copied()
-                .collect())
+            Ok(scores.extract::<PyReadonlyArray2<f64>>()?.as_array().iter().copied().collect())
         });
         let scores = scores.map_err(|raised| {
             self.raised.get_or_init(|| raised);
@@ -79,12 +65,7 @@ impl Family for Callbacks {
     }
 
     fn learner<'a>(&'a self, order: &'a Order) -> Result<Box<dyn Learner + 'a>> {
-        Ok(Box::new(Replay {
-            family: self,
-            order,
-            scores: self.call(order, None)?,
-            round: 0,
-        }))
+        Ok(Box::new(Replay { family: self, order, scores: self.call(order, None)?, round: 0 }))
     }
 }
 

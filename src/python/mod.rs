@@ -1,15 +1,15 @@
 //! The extension module `switchrs._core`: bindings only, with one submodule for each area.
 
 mod batch;
+mod callbacks;
 mod combine;
 mod divergence;
 mod errors;
 mod mdl;
-mod callbacks;
 mod models;
 pub(crate) mod schemes;
-mod selection;
 mod segment;
+mod selection;
 mod simd;
 mod state;
 mod tables;

@@ -24,11 +24,7 @@ fn patiently<T: Send>(
 
 /// The order whose rounds a choice's path and frozen copies follow.
 fn first_order(rows: usize, shuffles: usize) -> Order {
-    Selection {
-        shuffles,
-        ..Selection::default()
-    }
-    .order(rows, 0)
+    Selection { shuffles, ..Selection::default() }.order(rows, 0)
 }
 
 /// Built-in models with their data.
@@ -46,20 +42,31 @@ impl MarkovChains {
         symbols: PyReadonlyArray1<u32>,
         models: Vec<(usize, Option<usize>, f64)>,
     ) -> PyResult<PyClassInitializer<Self>> {
-        let model = |(order, alphabet, concentration)| Markov {
-            order,
-            alphabet,
-            concentration,
-        };
-        let (symbols, models) = (
-            symbols.as_slice()?,
-            models.into_iter().map(model).collect::<Vec<_>>(),
-        );
-        let family = patiently(py, |control| {
-            models::MarkovChains::new(symbols, &models, control)
-        })?;
+        let model = |(order, alphabet, concentration)| Markov { order, alphabet, concentration };
+        let (symbols, models) =
+            (symbols.as_slice()?, models.into_iter().map(model).collect::<Vec<_>>());
+        let family = patiently(py, |control| models::MarkovChains::new(symbols, &models, control))?;
         Ok(PyClassInitializer::from(PyFamily(Arc::new(family))).add_subclass(Self))
     }
+}
+
+/// For each row, a lower quantile of the mixture whose parts are the rows of `centres` and `scales`.
+#[pyfunction]
+fn mixture_quantile<'py>(
+    py: Python<'py>,
+    mass: f64,
+    weights: Vec<f64>,
+    freedom: Vec<f64>,
+    centres: PyReadonlyArray2<f64>,
+    scales: PyReadonlyArray2<f64>,
+) -> PyResult<Vector<'py>> {
+    let (centres, scales) = (centres.as_array(), scales.as_array());
+    let quantiles: Vec<f64> = patiently(py, |control| {
+        let quantile = models::MixtureQuantile::new(mass, &weights, &freedom);
+        let at = |row| quantile.at(|part| (centres[[part, row]], scales[[part, row]]));
+        (0..centres.ncols()).map(|row| control.report(1).map(|()| at(row))).collect()
+    })?;
+    Ok(quantiles.into_pyarray(py))
 }
 
 #[pyfunction]
@@ -70,9 +77,8 @@ fn markov_counts<'py>(
     known: usize,
 ) -> PyResult<Pair<'py, u32>> {
     let symbols = symbols.as_slice()?;
-    let (grams, contexts) = patiently(py, |control| {
-        Markov::of_order(order).counts(symbols, known, control)
-    })?;
+    let (grams, contexts) =
+        patiently(py, |control| Markov::of_order(order).counts(symbols, known, control))?;
     Ok((grams.into_pyarray(py), contexts.into_pyarray(py)))
 }
 
@@ -106,9 +112,7 @@ impl Histograms {
     ) -> PyResult<Vec<Vector<'py, u32>>> {
         let order = first_order(self.0.rows(), shuffles);
         let counts = self.0.counts(&order, rounds);
-        counts
-            .map(|counts| py.check_signals().map(|()| counts.into_pyarray(py)))
-            .collect()
+        counts.map(|counts| py.check_signals().map(|()| counts.into_pyarray(py))).collect()
     }
 }
 
@@ -144,9 +148,8 @@ impl Regressions {
             x.as_array(),
             models.into_iter().map(Regression::from).collect::<Vec<_>>(),
         );
-        let family = Arc::new(patiently(py, |control| {
-            models::Regressions::new(y, x, &models, control)
-        })?);
+        let family =
+            Arc::new(patiently(py, |control| models::Regressions::new(y, x, &models, control))?);
         Ok(PyClassInitializer::from(PyFamily(family.clone())).add_subclass(Self(family)))
     }
 
@@ -187,10 +190,7 @@ fn wrapped(fits: Vec<models::Fit>) -> Vec<Fit> {
 }
 
 fn pair(py: Python<'_>, prediction: Prediction) -> Pair<'_> {
-    (
-        prediction.mean.into_pyarray(py),
-        prediction.scale.into_pyarray(py),
-    )
+    (prediction.mean.into_pyarray(py), prediction.scale.into_pyarray(py))
 }
 
 #[pyclass(frozen, module = "switchrs._core.models")]
@@ -224,17 +224,11 @@ impl Fit {
 
     fn predict<'py>(&self, py: Python<'py>, x: PyReadonlyArray2<f64>) -> PyResult<Pair<'py>> {
         let x = x.as_array();
-        Ok(pair(
-            py,
-            patiently(py, |control| self.0.predict(&[], x, control))?,
-        ))
+        Ok(pair(py, patiently(py, |control| self.0.predict(&[], x, control))?))
     }
 
     fn forecast<'py>(&self, py: Python<'py>, steps: usize) -> PyResult<Pair<'py>> {
-        Ok(pair(
-            py,
-            patiently(py, |control| self.0.forecast(steps, control))?,
-        ))
+        Ok(pair(py, patiently(py, |control| self.0.forecast(steps, control))?))
     }
 
     fn log_density<'py>(
@@ -254,5 +248,6 @@ pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_class::<Histograms>()?;
     module.add_class::<Regressions>()?;
     module.add_class::<Fit>()?;
+    module.add_function(wrap_pyfunction!(mixture_quantile, module)?)?;
     module.add_function(wrap_pyfunction!(markov_counts, module)?)
 }

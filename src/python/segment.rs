@@ -9,15 +9,17 @@ use pyo3::prelude::*;
 use super::watch::watched;
 use crate::segment::{Column, DEFAULT_STARTS, Detector, Family, Segmentation, Segmenter};
 
-const FAMILIES: [(&str, Family); 3] = [("real", Family::Real), ("counts", Family::Counts), ("categories", Family::Categories)];
+const FAMILIES: [(&str, Family); 3] =
+    [("real", Family::Real), ("counts", Family::Counts), ("categories", Family::Categories)];
 
 type Array<'py, T> = Bound<'py, PyArray1<T>>;
 
 fn columns(named: Vec<(String, String)>) -> PyResult<Vec<Column>> {
-    let column = |(name, family): (String, String)| match FAMILIES.iter().find(|known| known.0 == family) {
-        Some(&(_, family)) => Ok(Column::new(name, family)),
-        None => Err(PyValueError::new_err(format!("there is no family {family:?}"))),
-    };
+    let column =
+        |(name, family): (String, String)| match FAMILIES.iter().find(|known| known.0 == family) {
+            Some(&(_, family)) => Ok(Column::new(name, family)),
+            None => Err(PyValueError::new_err(format!("there is no family {family:?}"))),
+        };
     named.into_iter().map(column).collect()
 }
 
@@ -30,7 +32,12 @@ fn flatten(py: Python<'_>, found: Vec<Segmentation>) -> Flat<'_> {
     for series in found {
         for segment in series.segments {
             starts.push((probability.len() + segment.start) as i64);
-            fits.extend(segment.fits.iter().flat_map(|fit| [f64::from(fit.kind as u8), fit.value, fit.slope, fit.noise]));
+            fits.extend(
+                segment
+                    .fits
+                    .iter()
+                    .flat_map(|fit| [f64::from(fit.kind as u8), fit.value, fit.slope, fit.noise]),
+            );
         }
         match probability.is_empty() {
             true => probability = series.probability,
@@ -62,7 +69,9 @@ impl PySegmenter {
         progress: Option<Py<PyAny>>,
     ) -> PyResult<Flat<'py>> {
         let (py, view, lengths) = (values.py(), values.as_array(), lengths.as_array().to_vec());
-        let found = watched(py, threads, progress.as_ref(), |control| self.0.run_many(view, &lengths, control))??;
+        let found = watched(py, threads, progress.as_ref(), |control| {
+            self.0.run_many(view, &lengths, control)
+        })??;
         Ok(flatten(py, found))
     }
 }
@@ -79,7 +88,11 @@ impl PyDetector {
 
     #[getter]
     fn columns(&self) -> Vec<(&str, &str)> {
-        self.0.columns().iter().map(|column| (&*column.name, FAMILIES[column.family as usize].0)).collect()
+        self.0
+            .columns()
+            .iter()
+            .map(|column| (&*column.name, FAMILIES[column.family as usize].0))
+            .collect()
     }
 
     #[getter]
@@ -116,10 +129,16 @@ impl PyDetector {
         Ok(self.0.update(&row)?.probability)
     }
 
-    fn extend<'py>(&mut self, values: PyReadonlyArray2<'py, f64>, progress: Option<Py<PyAny>>) -> PyResult<(Array<'py, f64>, Array<'py, i64>)> {
+    fn extend<'py>(
+        &mut self,
+        values: PyReadonlyArray2<'py, f64>,
+        progress: Option<Py<PyAny>>,
+    ) -> PyResult<(Array<'py, f64>, Array<'py, i64>)> {
         let (py, view) = (values.py(), values.as_array());
-        let verdicts = watched(py, None, progress.as_ref(), |control| self.0.extend(view, control))??;
-        let (probability, start): (Vec<_>, Vec<_>) = verdicts.iter().map(|verdict| (verdict.probability, verdict.start as i64)).unzip();
+        let verdicts =
+            watched(py, None, progress.as_ref(), |control| self.0.extend(view, control))??;
+        let (probability, start): (Vec<_>, Vec<_>) =
+            verdicts.iter().map(|verdict| (verdict.probability, verdict.start as i64)).unzip();
         Ok((probability.into_pyarray(py), start.into_pyarray(py)))
     }
 

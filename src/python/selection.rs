@@ -32,19 +32,12 @@ fn with_stack<T: Send>(
             custom.push(callbacks);
         }
     }
-    let stack = Stack::new(
-        parts
-            .iter()
-            .map(|part| part.as_ref() as &dyn Family)
-            .collect(),
-    )?;
+    let stack = Stack::new(parts.iter().map(|part| part.as_ref() as &dyn Family).collect())?;
     // Users' code is only ever called from their own thread.
     let threads = if custom.is_empty() { threads } else { Some(1) };
     let outcome = watched(py, threads, progress, |control| work(&stack, control))?;
     let raised = custom.iter().find_map(|callbacks| callbacks.raised.get());
-    raised.map_or(outcome.map_err(PyErr::from), |raised| {
-        Err(raised.clone_ref(py))
-    })
+    raised.map_or(outcome.map_err(PyErr::from), |raised| Err(raised.clone_ref(py)))
 }
 
 #[pyclass(frozen, name = "Selection", module = "switchrs._core.selection")]
@@ -66,11 +59,7 @@ impl PySelection {
                 )));
             }
         };
-        Ok(Self(Selection {
-            method,
-            prior,
-            shuffles,
-        }))
+        Ok(Self(Selection { method, prior, shuffles }))
     }
 
     /// The posterior, the log-likelihood, each model's, and the mixture.
@@ -82,19 +71,10 @@ impl PySelection {
         threads: Option<usize>,
         progress: Option<Py<PyAny>>,
     ) -> PyResult<(Vec<f64>, f64, Vec<f64>, BTreeMap<usize, Vec<f64>>)> {
-        let choice = with_stack(
-            py,
-            &families,
-            threads,
-            progress.as_ref(),
-            |stack, control| self.0.run(stack, control),
-        )?;
-        Ok((
-            choice.posterior,
-            choice.log_likelihood,
-            choice.model_log_likelihoods,
-            choice.mixture,
-        ))
+        let choice = with_stack(py, &families, threads, progress.as_ref(), |stack, control| {
+            self.0.run(stack, control)
+        })?;
+        Ok((choice.posterior, choice.log_likelihood, choice.model_log_likelihoods, choice.mixture))
     }
 
     /// The path and the log predictive densities, in the first order.
@@ -103,13 +83,9 @@ impl PySelection {
         py: Python<'py>,
         families: Vec<Bound<'py, PyAny>>,
     ) -> PyResult<(Matrix<'py>, Vector<'py>)> {
-        let trace = with_stack(py, &families, None, None, |stack, control| {
-            self.0.trace(stack, control)
-        })?;
-        Ok((
-            trace.path.into_pyarray(py),
-            trace.log_predictive.into_pyarray(py),
-        ))
+        let trace =
+            with_stack(py, &families, None, None, |stack, control| self.0.trace(stack, control))?;
+        Ok((trace.path.into_pyarray(py), trace.log_predictive.into_pyarray(py)))
     }
 }
 
@@ -119,10 +95,7 @@ fn scores<'py>(
     families: Vec<Bound<'py, PyAny>>,
     shuffles: usize,
 ) -> PyResult<Matrix<'py>> {
-    let selection = Selection {
-        shuffles,
-        ..Selection::default()
-    };
+    let selection = Selection { shuffles, ..Selection::default() };
     let scores = |stack: &Stack, control: &Control| {
         stack.log_predictive(&selection.order(stack.rows(), 0), control)
     };
@@ -131,23 +104,13 @@ fn scores<'py>(
 
 #[pyfunction]
 fn first_order(py: Python<'_>, rows: usize) -> Vector<'_, u32> {
-    let order = Selection {
-        shuffles: 1,
-        ..Selection::default()
-    }
-    .order(rows, 0);
-    order
-        .permutation()
-        .unwrap_or_default()
-        .to_vec()
-        .into_pyarray(py)
+    let order = Selection { shuffles: 1, ..Selection::default() }.order(rows, 0);
+    order.permutation().unwrap_or_default().to_vec().into_pyarray(py)
 }
 
 #[pyfunction]
 fn freeze_times(below: usize) -> Vec<usize> {
-    crate::selection::freeze_times()
-        .take_while(|&time| time < below)
-        .collect()
+    crate::selection::freeze_times().take_while(|&time| time < below).collect()
 }
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {

@@ -44,15 +44,20 @@ impl Column {
 
     fn check(&self, value: f64, row: u64) -> Result<()> {
         let name = &self.name;
-        let whole_below = |limit| value.is_nan() || (value.fract() == 0.0 && (0.0..limit).contains(&value));
+        let whole_below =
+            |limit| value.is_nan() || (value.fract() == 0.0 && (0.0..limit).contains(&value));
         ensure!(!value.is_infinite(), "{name} is {value} at row {row}. Use NaN for a gap.");
         match self.family {
             Family::Real => {}
-            Family::Counts => ensure!(whole_below(MAX_COUNT),
-                "{name} is {value:?} at row {row}, but counts are whole numbers from 0 to 2^53"),
-            Family::Categories => ensure!(whole_below(MAX_CATEGORIES as f64),
+            Family::Counts => ensure!(
+                whole_below(MAX_COUNT),
+                "{name} is {value:?} at row {row}, but counts are whole numbers from 0 to 2^53"
+            ),
+            Family::Categories => ensure!(
+                whole_below(MAX_CATEGORIES as f64),
                 "{name} has the category code {value:?} at row {row}, but a column can hold only \
-                 {MAX_CATEGORIES} categories, coded from 0 up"),
+                 {MAX_CATEGORIES} categories, coded from 0 up"
+            ),
         }
         Ok(())
     }
@@ -67,8 +72,12 @@ pub(super) fn check_count(count: usize) -> Result<()> {
 
 /// Refuses values that the columns cannot hold. Messages count rows from `first_row`.
 pub(super) fn check(columns: &[Column], values: ArrayView2<f64>, first_row: u64) -> Result<()> {
-    ensure!(values.ncols() == columns.len(),
-        "each row must have {} values, one for each column, but it has {}", columns.len(), values.ncols());
+    ensure!(
+        values.ncols() == columns.len(),
+        "each row must have {} values, one for each column, but it has {}",
+        columns.len(),
+        values.ncols()
+    );
     for (column, values) in columns.iter().zip(values.columns()) {
         let finite = || values.fold(true, |finite, value| finite & !value.is_infinite());
         if column.family != Family::Real || !finite() {

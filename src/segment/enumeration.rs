@@ -40,7 +40,9 @@ struct Scores {
 impl Scores {
     /// Every segmentation of these rows, as its changes and its probability, given a change at `next`.
     fn enumerate(&self, rows: &[usize], next: Option<usize>) -> Weighted {
-        let ends = |start: usize, row: usize| hazard(self.changes[start], (row - start) as f64, row as f64);
+        let ends = |start: usize, row: usize| {
+            hazard(self.changes[start], (row - start) as f64, row as f64)
+        };
         let weigh = |choice: usize| {
             let (mut changes, mut start, mut log) = (Vec::new(), rows[0], 0.0);
             for (bit, &row) in rows[1..].iter().enumerate() {
@@ -61,12 +63,15 @@ impl Scores {
 }
 
 fn enumerate(segmenter: &Segmenter, values: ArrayView2<f64>) -> Weighted {
-    let rows: Vec<usize> = (0..values.nrows()).filter(|&row| values.row(row).iter().any(|value| !value.is_nan())).collect();
+    let rows: Vec<usize> = (0..values.nrows())
+        .filter(|&row| values.row(row).iter().any(|value| !value.is_nan()))
+        .collect();
     let of_rows = (0..values.nrows()).map(|start| row_scores(segmenter, values, start)).collect();
     let mut scores = Scores { of_rows, changes: vec![0.0; values.nrows()] };
     for (index, &row) in rows.iter().enumerate().skip(2) {
         let before = scores.enumerate(&rows[..index], Some(row));
-        scores.changes[row] = before.iter().map(|(changes, weight)| (changes.len() + 1) as f64 * weight).sum();
+        scores.changes[row] =
+            before.iter().map(|(changes, weight)| (changes.len() + 1) as f64 * weight).sum();
     }
     scores.enumerate(&rows, None)
 }
@@ -84,12 +89,17 @@ fn likeliest_chain(all: &[(Vec<usize>, f64)], rows: usize, end: usize) -> Vec<us
 }
 
 fn assert_equals_enumeration(families: &[Family], values: Array2<f64>) -> Vec<usize> {
-    let segmenter = Segmenter::new(families.iter().map(|&family| Column::new("y", family)).collect()).unwrap();
+    let segmenter =
+        Segmenter::new(families.iter().map(|&family| Column::new("y", family)).collect()).unwrap();
     let found = segmenter.run(values.view(), &Control::default()).unwrap();
     let all = enumerate(&segmenter, values.view());
     for (row, probability) in found.probability.iter().enumerate() {
-        let truth: f64 = all.iter().filter(|(starts, _)| starts.contains(&row)).map(|(_, weight)| weight).sum();
-        assert!((probability - truth).abs() <= 1e-6 * truth, "row {row}: {probability} and {truth}");
+        let truth: f64 =
+            all.iter().filter(|(starts, _)| starts.contains(&row)).map(|(_, weight)| weight).sum();
+        assert!(
+            (probability - truth).abs() <= 1e-6 * truth,
+            "row {row}: {probability} and {truth}"
+        );
     }
     assert_eq!(found.locations(), likeliest_chain(&all, values.nrows(), values.nrows()));
     found.locations()
@@ -99,7 +109,9 @@ const GAP: f64 = f64::NAN;
 
 #[test]
 fn measurements_equal_enumeration() {
-    let y = array![GAP, 0.1, -0.3, 0.2, 0.0, -0.1, 9.0, GAP, 9.4, 8.8, 9.1, 9.2, -20.0, -20.3, -19.9, -20.1];
+    let y = array![
+        GAP, 0.1, -0.3, 0.2, 0.0, -0.1, 9.0, GAP, 9.4, 8.8, 9.1, 9.2, -20.0, -20.3, -19.9, -20.1
+    ];
     assert_eq!(assert_equals_enumeration(&[Family::Real], y.insert_axis(Axis(1))), [6, 12]);
 }
 
@@ -122,5 +134,8 @@ fn mixed_columns_with_gaps_equal_enumeration() {
         [GAP, 3.0, GAP, 2.0, 4.0, 30.0, 28.0, GAP, 35.0, 31.0, 29.0, 33.0],
         [0.0, 1.0, GAP, 0.0, 0.0, GAP, 2.0, 2.0, GAP, 2.0, 1.0, 2.0],
     ];
-    assert_equals_enumeration(&[Family::Real, Family::Counts, Family::Categories], columns.reversed_axes());
+    assert_equals_enumeration(
+        &[Family::Real, Family::Counts, Family::Categories],
+        columns.reversed_axes(),
+    );
 }

@@ -40,14 +40,17 @@ pub struct Fit {
 }
 
 impl Fit {
-    const MISSING: Self = Self { kind: Kind::Missing, value: f64::NAN, slope: f64::NAN, noise: f64::NAN };
+    const MISSING: Self =
+        Self { kind: Kind::Missing, value: f64::NAN, slope: f64::NAN, noise: f64::NAN };
 
     /// `noise` is the whole column's, which settles what an outlier is where most values are tied.
     pub(super) fn of(values: ArrayView1<f64>, family: Family, noise: f64) -> Self {
         let fit = match family {
             Family::Real => Line::resistant(values, noise).map(|line| line.refit(values, CUTOFF)),
             // A rate is a mean, however skewed the counts are.
-            Family::Counts => Line::resistant(values, 1.0).map(|line| line.refit(values, f64::INFINITY)),
+            Family::Counts => {
+                Line::resistant(values, 1.0).map(|line| line.refit(values, f64::INFINITY))
+            }
             Family::Categories => commonest(values),
         };
         fit.unwrap_or(Self::MISSING)
@@ -78,19 +81,28 @@ struct Line {
 impl Line {
     /// A rough line that outliers cannot move, from the medians of a sample.
     fn resistant(values: ArrayView1<f64>, least_noise: f64) -> Option<Self> {
-        let mut sample: Vec<_> = spread(values.len(), SAMPLE).map(|row| (row as f64, values[row])).collect();
+        let mut sample: Vec<_> =
+            spread(values.len(), SAMPLE).map(|row| (row as f64, values[row])).collect();
         if sample.iter().any(|(_, value)| value.is_nan()) {
             sample = present(values).collect();
             super::scale::thin(&mut sample, SAMPLE);
         }
         let (row, half) = (sample.get(sample.len() / 2)?.0, sample.len() / 2);
-        let slopes = sample.iter().zip(&sample[sample.len() - half..]).map(|(a, b)| (b.1 - a.1) / (b.0 - a.0));
+        let slopes = sample
+            .iter()
+            .zip(&sample[sample.len() - half..])
+            .map(|(a, b)| (b.1 - a.1) / (b.0 - a.0));
         let slope = if half < 3 { 0.0 } else { median(slopes) };
         let slope = if (slope * values.len() as f64).is_finite() { slope } else { 0.0 };
         let centred = || sample.iter().map(|(own_row, value)| value - slope * (own_row - row));
         let value = median(centred());
         let noise = MAD_TO_DEVIATION * median(centred().map(|own| (own - value).abs()));
-        Some(Self { row, value, slope, noise: noise.max(least_noise).clamp(f64::MIN_POSITIVE, f64::MAX) })
+        Some(Self {
+            row,
+            value,
+            slope,
+            noise: noise.max(least_noise).clamp(f64::MIN_POSITIVE, f64::MAX),
+        })
     }
 
     /// Least squares on the values within `cutoff` deviations, as a trend only if BIC prefers one.
@@ -106,10 +118,11 @@ impl Line {
         let around_trend = (sums.yy - extra * sums.ty).max(0.0);
         let around_level = around_trend + slope * slope * sums.tt;
         let mean = self.value + self.slope * sums.t + self.noise * sums.y;
-        let (kind, slope, squares, parameters) = match sums.prefers_trend(around_level, around_trend) {
-            true => (Kind::Trend, slope * self.noise, around_trend, 2.0),
-            false => (Kind::Level, 0.0, around_level, 1.0),
-        };
+        let (kind, slope, squares, parameters) =
+            match sums.prefers_trend(around_level, around_trend) {
+                true => (Kind::Trend, slope * self.noise, around_trend, 2.0),
+                false => (Kind::Level, 0.0, around_level, 1.0),
+            };
         let noise = self.noise * (squares / (sums.count - parameters).max(1.0)).sqrt();
         Fit { kind, value: mean - slope * (self.row + sums.t), slope, noise }
     }
@@ -143,7 +156,14 @@ impl Sums {
             sums.moves += (y - last.replace(y).unwrap_or(y)).powi(2);
         }
         let (t, y) = (sums.t / sums.count.max(1.0), sums.y / sums.count.max(1.0));
-        Self { tt: sums.tt - t * sums.t, ty: sums.ty - t * sums.y, yy: sums.yy - y * sums.y, t, y, ..sums }
+        Self {
+            tt: sums.tt - t * sums.t,
+            ty: sums.ty - t * sums.y,
+            yy: sums.yy - y * sums.y,
+            t,
+            y,
+            ..sums
+        }
     }
 
     /// Residuals with memory count as fewer points, by way of Durbin and Watson's statistic.

@@ -31,7 +31,8 @@ impl History {
     pub fn with_room(rows: usize, groups: usize) -> Result<Self> {
         let (mut births, mut ended) = (Vec::new(), Vec::new());
         let reserved = births.try_reserve_exact(rows).and(ended.try_reserve_exact(rows * groups));
-        reserved.map_err(|_| Error::TooLarge(format!("there is not enough memory for {rows} rows")))?;
+        reserved
+            .map_err(|_| Error::TooLarge(format!("there is not enough memory for {rows} rows")))?;
         Ok(Self { groups, births, ended })
     }
 

@@ -82,10 +82,19 @@ impl Segmenter {
     }
 
     /// The changes in series that lie end to end and have these lengths, on threads.
-    pub fn run_many(&self, values: ArrayView2<f64>, lengths: &[usize], control: &Control) -> Result<Vec<Segmentation>> {
+    pub fn run_many(
+        &self,
+        values: ArrayView2<f64>,
+        lengths: &[usize],
+        control: &Control,
+    ) -> Result<Vec<Segmentation>> {
         self.check(values)?;
         let total = lengths.iter().fold(0usize, |total, &length| total.saturating_add(length));
-        ensure!(total == values.nrows(), "the lengths add up to {total}, but there are {} rows", values.nrows());
+        ensure!(
+            total == values.nrows(),
+            "the lengths add up to {total}, but there are {} rows",
+            values.nrows()
+        );
         let mut found = vec![Segmentation::default(); lengths.len()];
         let mut rest = values;
         let series = lengths.iter().map(move |&length| {
@@ -119,11 +128,18 @@ impl Segmenter {
             false => (vec![0.0; rows], Vec::new()),
         };
         drop(history);
-        Ok(Segmentation { probability, segments: self.describe(values, &locations, &scales, control)? })
+        Ok(Segmentation {
+            probability,
+            segments: self.describe(values, &locations, &scales, control)?,
+        })
     }
 
     /// A filter that has seen no rows, but knows the scale of each column.
-    pub(super) fn prepare(&self, values: ArrayView2<f64>, starts: usize) -> (Filter, Vec<Option<Scale>>) {
+    pub(super) fn prepare(
+        &self,
+        values: ArrayView2<f64>,
+        starts: usize,
+    ) -> (Filter, Vec<Option<Scale>>) {
         let starts = Starts::new(starts);
         let prepare = |(column, values): (&Column, ArrayView1<f64>)| {
             let mut learner = Learner::new(column.family, starts.rows().len());
@@ -135,7 +151,13 @@ impl Segmenter {
         (Filter::new(starts, learners), scales)
     }
 
-    fn describe(&self, values: ArrayView2<f64>, locations: &[usize], scales: &[Option<Scale>], control: &Control) -> Result<Vec<Segment>> {
+    fn describe(
+        &self,
+        values: ArrayView2<f64>,
+        locations: &[usize],
+        scales: &[Option<Scale>],
+        control: &Control,
+    ) -> Result<Vec<Segment>> {
         let edges = [&[0], locations, &[values.nrows()]].concat();
         let segment = |edges: &[usize]| {
             let (start, end) = (edges[0], edges[1]);

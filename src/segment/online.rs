@@ -58,9 +58,17 @@ impl Detector {
         column::check_count(columns.len())?;
         ensure!(window > 0, "window must be at least 1");
         let starts = Starts::new(DEFAULT_STARTS);
-        let learners = columns.iter().map(|column| Learner::new(column.family, starts.rows().len())).collect();
-        let (recent, labels) = (vec![Recent::default(); columns.len()], vec![Vec::new(); columns.len()]);
-        Ok(Self(Contents { filter: Filter::new(starts, learners), columns, window, recent, labels }))
+        let learners =
+            columns.iter().map(|column| Learner::new(column.family, starts.rows().len())).collect();
+        let (recent, labels) =
+            (vec![Recent::default(); columns.len()], vec![Vec::new(); columns.len()]);
+        Ok(Self(Contents {
+            filter: Filter::new(starts, learners),
+            columns,
+            window,
+            recent,
+            labels,
+        }))
     }
 
     /// The columns of each row.
@@ -108,8 +116,13 @@ impl Detector {
         column::check(&self.0.columns, values, self.rounds())?;
         let mut verdicts = vec![Verdict::default(); values.nrows()];
         let size = self.0.filter.rows_per_report();
-        for (block, verdicts) in values.axis_chunks_iter(Axis(0), size).zip(verdicts.chunks_mut(size)) {
-            self.learn(block.as_standard_layout().as_slice().expect("the layout is standard"), verdicts);
+        for (block, verdicts) in
+            values.axis_chunks_iter(Axis(0), size).zip(verdicts.chunks_mut(size))
+        {
+            self.learn(
+                block.as_standard_layout().as_slice().expect("the layout is standard"),
+                verdicts,
+            );
             control.report(block.nrows() as u64)?;
         }
         Ok(verdicts)
@@ -155,7 +168,9 @@ impl Contents {
     }
 
     fn rescale(&mut self, row: &[f64]) {
-        for ((learner, recent), &value) in self.filter.learners.iter_mut().zip(&mut self.recent).zip(row) {
+        for ((learner, recent), &value) in
+            self.filter.learners.iter_mut().zip(&mut self.recent).zip(row)
+        {
             if !value.is_nan()
                 && let Some(scale) = learner.axis().and_then(|axis| recent.push(axis(value)))
             {
@@ -167,7 +182,8 @@ impl Contents {
     #[inline(always)]
     fn verdict<V: Lanes>(&self, isa: V::Isa) -> Verdict {
         let starts = &self.filter.starts;
-        let earliest = (self.filter.rounds.saturating_sub(self.window) as f64).max(starts.opening() + 1.0);
+        let earliest =
+            (self.filter.rounds.saturating_sub(self.window) as f64).max(starts.opening() + 1.0);
         let likeliest = starts.likeliest::<V>(isa);
         let start = if likeliest > starts.opening() { likeliest as u64 } else { 0 };
         Verdict { probability: starts.weight_from(V::splat(isa, earliest)).min(1.0), start }
@@ -177,11 +193,19 @@ impl Contents {
         let Filter { rounds, starts, learners, .. } = &self.filter;
         let require = |holds: bool, cause| holds.then_some(()).ok_or_else(|| impossible(cause));
         let widths = [learners.len(), self.recent.len(), self.labels.len()];
-        require(widths == [self.columns.len().max(1); 3] && !self.columns.is_empty(), "its columns do not match")?;
+        require(
+            widths == [self.columns.len().max(1); 3] && !self.columns.is_empty(),
+            "its columns do not match",
+        )?;
         require(self.window > 0 && *rounds < 1 << 53, "its window or its rounds are out of range")?;
         require(starts.is_possible(*rounds), "its starts are not a distribution over its rows")?;
-        let possible = |(learner, column): (&Learner, &Column)| learner.is_possible(column.family, starts.rows().len(), *rounds);
-        require(learners.iter().zip(&self.columns).all(possible), "a learner's statistics are out of range")?;
+        let possible = |(learner, column): (&Learner, &Column)| {
+            learner.is_possible(column.family, starts.rows().len(), *rounds)
+        };
+        require(
+            learners.iter().zip(&self.columns).all(possible),
+            "a learner's statistics are out of range",
+        )?;
         require(self.recent.iter().all(Recent::is_possible), "its latest values are out of range")
     }
 }

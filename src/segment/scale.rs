@@ -30,7 +30,8 @@ pub struct Scale {
 
 impl Scale {
     /// For a column that has not moved.
-    pub const UNKNOWN: Self = Self { noise: 1.0, stride: 1.0, resolution: 1.0, rounding: 0.0, resting: 0.0 };
+    pub const UNKNOWN: Self =
+        Self { noise: 1.0, stride: 1.0, resolution: 1.0, rounding: 0.0, resting: 0.0 };
 
     /// The scale of these values, gaps aside, unless they are all the same.
     pub fn of(values: impl Iterator<Item = f64>) -> Option<Self> {
@@ -146,6 +147,8 @@ impl Recent {
     }
 
     pub fn is_possible(&self) -> bool {
-        self.values.len() <= MEMORY + 1 && self.patience <= MEMORY && self.values.iter().all(|value| value.is_finite())
+        self.values.len() <= MEMORY + 1
+            && self.patience <= MEMORY
+            && self.values.iter().all(|value| value.is_finite())
     }
 }

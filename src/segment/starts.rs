@@ -69,11 +69,20 @@ struct Neighbours {
 impl Starts {
     /// Room for `count` candidates, rounded up to whole groups.
     pub fn new(count: usize) -> Self {
-        let unused = |group| Group(std::array::from_fn(|lane| -1.0 - (group * LANES + lane) as f64));
+        let unused =
+            |group| Group(std::array::from_fn(|lane| -1.0 - (group * LANES + lane) as f64));
         let rows: Vec<_> = (0..count.div_ceil(LANES)).map(unused).collect();
         let neighbours = rows.iter().map(|&own| Neighbours { before: own, after: own }).collect();
         let weights = vec![Group::default(); rows.len()];
-        Self { rows, changes: weights.clone(), weights, opened: 0, opening: 0.0, neighbours, latest: f64::NEG_INFINITY }
+        Self {
+            rows,
+            changes: weights.clone(),
+            weights,
+            opened: 0,
+            opening: 0.0,
+            neighbours,
+            latest: f64::NEG_INFINITY,
+        }
     }
 
     /// Rebuilds what a checkpoint leaves out.
@@ -87,12 +96,19 @@ impl Starts {
                 false => used[used.partition_point(|&other| other < row) - 1 + side],
             }))
         };
-        self.neighbours = self.rows.iter().map(|rows| Neighbours { before: beside(rows, 0), after: beside(rows, 2) }).collect();
+        self.neighbours = self
+            .rows
+            .iter()
+            .map(|rows| Neighbours { before: beside(rows, 0), after: beside(rows, 2) })
+            .collect();
         self.latest = used[used.len() - 2];
     }
 
     pub fn check_count(count: usize) -> Result<()> {
-        ensure!((1..=MAX_STARTS).contains(&count), "starts must be from 1 to {MAX_STARTS}, but it is {count}");
+        ensure!(
+            (1..=MAX_STARTS).contains(&count),
+            "starts must be from 1 to {MAX_STARTS}, but it is {count}"
+        );
         Ok(())
     }
 
@@ -115,10 +131,10 @@ impl Starts {
         let now = V::splat(isa, row);
         let donor = self.cheapest_to_merge(now);
         let (born, earlier) = match self.opened {
- 0 => (now.constant(1.0), now.constant(0.0)),
- _ => self.end_segments(now, ended),
-};
-let changes = earlier + f64::from(self.opened / 2);
+            0 => (now.constant(1.0), now.constant(0.0)),
+            _ => self.end_segments(now, ended),
+        };
+        let changes = earlier + f64::from(self.opened / 2);
         if self.opened < 2 {
             (self.opened, self.opening) = (self.opened + 1, row);
         }
@@ -129,7 +145,9 @@ let changes = earlier + f64::from(self.opened / 2);
     #[inline(always)]
     fn end_segments<V: Lanes>(&mut self, now: V, ended: &mut [Group]) -> (V, V) {
         let (isa, mut total, mut earlier) = (now.isa(), now.constant(0.0), now.constant(0.0));
-        for (((row, changes), weight), ended) in self.rows.iter().zip(&self.changes).zip(&mut self.weights).zip(&mut *ended) {
+        for (((row, changes), weight), ended) in
+            self.rows.iter().zip(&self.changes).zip(&mut self.weights).zip(&mut *ended)
+        {
             let (changes, whole): (V, V) = (changes.get(isa), weight.get(isa));
             let ending = whole * hazard(changes, now - row.get::<V>(isa), now.lane(0));
             weight.set(whole - ending);
@@ -159,18 +177,34 @@ let changes = earlier + f64::from(self.opened / 2);
     fn replace<V: Lanes>(&mut self, slot: usize, now: V, born: V, changes: V) -> Merge {
         let (group, lane) = (slot / LANES, slot % LANES);
         let (donor, given) = (self.rows[group].0[lane], self.weights[group].0[lane]);
-        let (before, after) = (self.neighbours[group].before.0[lane], self.neighbours[group].after.0[lane]);
+        let (before, after) =
+            (self.neighbours[group].before.0[lane], self.neighbours[group].after.0[lane]);
         let heir = select_unpredictable(donor - before < after - donor, before, after);
-        let share = given / (given + self.weight_at(now.constant(heir)).lane(0)).max(f64::MIN_POSITIVE);
+        let share =
+            given / (given + self.weight_at(now.constant(heir)).lane(0)).max(f64::MIN_POSITIVE);
         let youngest = select_unpredictable(donor == self.latest, before, self.latest);
         let (isa, leaving, none) = (now.isa(), now.constant(donor), now.constant(f64::INFINITY));
-        for (((row, weight), near), count) in self.rows.iter_mut().zip(&mut self.weights).zip(&mut self.neighbours).zip(&mut self.changes) {
+        for (((row, weight), near), count) in self
+            .rows
+            .iter_mut()
+            .zip(&mut self.weights)
+            .zip(&mut self.neighbours)
+            .zip(&mut self.changes)
+        {
             let (old, own): (V, V) = (row.get(isa), weight.get(isa));
             let reused = old.equal(leaving);
-            weight.set(V::select(reused, born, V::select(old.equal(now.constant(heir)), own + given, own)));
+            weight.set(V::select(
+                reused,
+                born,
+                V::select(old.equal(now.constant(heir)), own + given, own),
+            ));
             row.set(V::select(reused, now, old));
             count.set(V::select(reused, changes, count.get(isa)));
-            near.before.restart_or(reused, youngest, swapped(near.before.get(isa), leaving, now.constant(before)));
+            near.before.restart_or(
+                reused,
+                youngest,
+                swapped(near.before.get(isa), leaving, now.constant(before)),
+            );
             let next = swapped(near.after.get(isa), leaving, now.constant(after));
             near.after.restart_or(reused, f64::INFINITY, swapped(next, none, now));
         }
@@ -192,7 +226,8 @@ let changes = earlier + f64::from(self.opened / 2);
     pub fn weight_from<V: Lanes>(&self, earliest: V) -> f64 {
         let (isa, mut total) = (earliest.isa(), earliest.constant(0.0));
         for (row, weight) in self.rows.iter().zip(&self.weights) {
-            total = V::select(row.get::<V>(isa).less(earliest), total, total + weight.get::<V>(isa));
+            total =
+                V::select(row.get::<V>(isa).less(earliest), total, total + weight.get::<V>(isa));
         }
         total.sum_lanes().lane(0)
     }
@@ -213,7 +248,8 @@ let changes = earlier + f64::from(self.opened / 2);
     pub fn condition<V: Lanes>(&mut self, isa: V::Isa, likelihoods: &[Group]) {
         let zero = V::splat(isa, 0.0);
         let mut total = zero;
-        for ((row, weight), likelihood) in self.rows.iter().zip(&mut self.weights).zip(likelihoods) {
+        for ((row, weight), likelihood) in self.rows.iter().zip(&mut self.weights).zip(likelihoods)
+        {
             let joint = floored(weight.get::<V>(isa), LEAST_WEIGHT) * likelihood.get::<V>(isa);
             let joint = V::select(row.get::<V>(isa).less(zero), zero, joint);
             weight.set(joint);
@@ -227,7 +263,10 @@ let changes = earlier + f64::from(self.opened / 2);
         let mut rows: Vec<f64> = each(&self.rows).collect();
         rows.sort_by(f64::total_cmp);
         let range = -(rows.len() as f64)..rounds as f64;
-        let total: f64 = each(&self.rows).zip(each(&self.weights)).map(|(row, weight)| if row < 0.0 { 0.0 } else { weight }).sum();
+        let total: f64 = each(&self.rows)
+            .zip(each(&self.weights))
+            .map(|(row, weight)| if row < 0.0 { 0.0 } else { weight })
+            .sum();
         (1..=MAX_STARTS).contains(&rows.len())
             && [self.weights.len(), self.changes.len()] == [self.rows.len(); 2]
             && self.opened <= 2
@@ -245,7 +284,8 @@ let changes = earlier + f64::from(self.opened / 2);
 pub fn hazard<V: Lanes>(changes: V, age: V, row: f64) -> V {
     let rate = after_switches(changes, row + HEAD_START);
     let (lived, youth) = (age * rate, (rate * LONGEST_YOUTH).min(rate.constant(YOUTH)));
-    (rate * (rate * CAUTION[1] + CAUTION[0]) * lived / (lived + youth)).min(rate.constant(0.9 * OUTLIERS))
+    (rate * (rate * CAUTION[1] + CAUTION[0]) * lived / (lived + youth))
+        .min(rate.constant(0.9 * OUTLIERS))
 }
 
 #[inline(always)]

@@ -28,15 +28,10 @@ impl Job<'_> {
             if frozen_after(round, warm_up) == round {
                 frozen = (round, live.clone());
             }
-            for ((seen, scores), weights) in [(round, &live), (frozen.0, &frozen.1)]
-                .into_iter()
-                .zip(weights.chunks(models))
+            for ((seen, scores), weights) in
+                [(round, &live), (frozen.0, &frozen.1)].into_iter().zip(weights.chunks(models))
             {
-                add_mixtures(
-                    &mut densities[round..],
-                    weights,
-                    &scores[(round - seen) * models..],
-                );
+                add_mixtures(&mut densities[round..], weights, &scores[(round - seen) * models..]);
                 accumulate(mixture.entry(seen).or_default(), 1.0, weights);
             }
             rounds.learn(1)?;
@@ -45,36 +40,17 @@ impl Job<'_> {
         for (seen, weights) in std::mem::take(&mut choice.mixture) {
             accumulate(mixture.entry(seen).or_default(), 1.0, &weights);
         }
-        mixture
-            .values_mut()
-            .flatten()
-            .for_each(|weight| *weight /= (rows - warm_up + 1) as f64);
-        let means = (1..)
-            .zip(&densities[warm_up..])
-            .map(|(count, sum)| sum.ln() - f64::from(count).ln());
+        mixture.values_mut().flatten().for_each(|weight| *weight /= (rows - warm_up + 1) as f64);
+        let means =
+            (1..).zip(&densities[warm_up..]).map(|(count, sum)| sum.ln() - f64::from(count).ln());
         let log_predictive: Vec<f64> = std::iter::repeat_n(0.0, warm_up).chain(means).collect();
         let path = running_means(trace.path);
-        let posterior = path
-            .rows()
-            .into_iter()
-            .next_back()
-            .map_or(choice.posterior, |last| last.to_vec());
-        let log_likelihood = log_predictive
-            .iter()
-            .copied()
-            .collect::<CompensatedSum>()
-            .value();
+        let posterior =
+            path.rows().into_iter().next_back().map_or(choice.posterior, |last| last.to_vec());
+        let log_likelihood = log_predictive.iter().copied().collect::<CompensatedSum>().value();
         Ok((
-            Choice {
-                posterior,
-                log_likelihood,
-                mixture,
-                ..choice
-            },
-            Trace {
-                path,
-                log_predictive,
-            },
+            Choice { posterior, log_likelihood, mixture, ..choice },
+            Trace { path, log_predictive },
         ))
     }
 }
@@ -82,17 +58,10 @@ impl Job<'_> {
 /// Adds to each round's density that of the mixture of its row of `scores`.
 fn add_mixtures(densities: &mut [Extended], weights: &[f64], scores: &[f64]) {
     for (density, scores) in densities.iter_mut().zip(scores.chunks_exact(weights.len())) {
-        let terms = || {
-            weights
-                .iter()
-                .zip(scores)
-                .filter(|(weight, _)| **weight > 0.0)
-        };
+        let terms = || weights.iter().zip(scores).filter(|(weight, _)| **weight > 0.0);
         let best = terms().fold(f64::NEG_INFINITY, |best, (_, &score)| best.max(score));
         if best > f64::NEG_INFINITY {
-            let sum: f64 = terms()
-                .map(|(weight, score)| weight * (score - best).exp())
-                .sum();
+            let sum: f64 = terms().map(|(weight, score)| weight * (score - best).exp()).sum();
             *density = (*density + Extended::exp(best) * Extended::from_linear(sum)).tidy();
         }
     }

@@ -88,9 +88,7 @@ impl Selection {
         self.check(family)?;
         let mut choices = vec![Choice::default(); self.shuffles.max(1)];
         control.for_each(choices.iter_mut().enumerate(), |(index, choice)| {
-            *choice = self
-                .weigh(family, &self.order(family.rows(), index), false, control)?
-                .0;
+            *choice = self.weigh(family, &self.order(family.rows(), index), false, control)?.0;
             Ok(())
         })?;
         Ok(mean(&choices))
@@ -99,18 +97,12 @@ impl Selection {
     /// Weighs the models in the first order, and keeps every round.
     pub fn trace(&self, family: &dyn Family, control: &Control) -> Result<Trace> {
         self.check(family)?;
-        Ok(self
-            .weigh(family, &self.order(family.rows(), 0), true, control)?
-            .1)
+        Ok(self.weigh(family, &self.order(family.rows(), 0), true, control)?.1)
     }
 
     /// The `index`-th order of the rows.
     pub fn order(&self, rows: usize, index: usize) -> Order {
-        if self.shuffles == 0 {
-            Order::given()
-        } else {
-            Order::shuffled(rows, index as u64)
-        }
+        if self.shuffles == 0 { Order::given() } else { Order::shuffled(rows, index as u64) }
     }
 
     fn weigh(
@@ -120,17 +112,8 @@ impl Selection {
         keep: bool,
         control: &Control,
     ) -> Result<(Choice, Trace)> {
-        let prior = self
-            .prior
-            .clone()
-            .unwrap_or_else(|| vec![1.0; family.models()]);
-        let job = strategies::Job {
-            family,
-            order,
-            prior: &prior,
-            keep,
-            control,
-        };
+        let prior = self.prior.clone().unwrap_or_else(|| vec![1.0; family.models()]);
+        let job = strategies::Job { family, order, prior: &prior, keep, control };
         match self.method {
             Method::Switch => job.switch(),
             Method::FastSwitch => job.fast_switch(),
@@ -143,10 +126,7 @@ impl Selection {
     fn check(&self, family: &dyn Family) -> Result<()> {
         let (rows, models) = (family.rows(), family.models());
         let entries = self.prior.as_ref().map_or(models, Vec::len);
-        ensure!(
-            entries == models,
-            "prior has {entries} entries, but there are {models} models"
-        );
+        ensure!(entries == models, "prior has {entries} entries, but there are {models} models");
         ensure!(TooLarge: self.shuffles <= MAX_SHUFFLES, "{} shuffles are past the limit of {MAX_SHUFFLES}", self.shuffles);
         let quadratic = matches!(self.method, Method::SlowSwitch | Method::AveragedSwitch);
         ensure!(TooLarge: !quadratic || rows.saturating_mul(rows).saturating_mul(models) <= MAX_QUADRATIC_CELLS,
@@ -162,11 +142,7 @@ fn mean(choices: &[Choice]) -> Choice {
     for choice in choices {
         mean.log_likelihood += share * choice.log_likelihood;
         accumulate(&mut mean.posterior, share, &choice.posterior);
-        accumulate(
-            &mut mean.model_log_likelihoods,
-            share,
-            &choice.model_log_likelihoods,
-        );
+        accumulate(&mut mean.model_log_likelihoods, share, &choice.model_log_likelihoods);
         for (&seen, weights) in &choice.mixture {
             accumulate(mean.mixture.entry(seen).or_default(), share, weights);
         }
@@ -177,7 +153,5 @@ fn mean(choices: &[Choice]) -> Choice {
 /// `sum += share · terms`, where an empty sum is all zeros.
 fn accumulate(sum: &mut Vec<f64>, share: f64, terms: &[f64]) {
     sum.resize(terms.len(), 0.0);
-    sum.iter_mut()
-        .zip(terms)
-        .for_each(|(sum, term)| *sum += share * term);
+    sum.iter_mut().zip(terms).for_each(|(sum, term)| *sum += share * term);
 }

@@ -39,21 +39,12 @@ pub struct Job<'a> {
 
 impl Job<'_> {
     pub fn switch(self) -> Result<(Choice, Trace)> {
-        let scheme = Switch {
-            prior: Some(self.prior.to_vec()),
-            ..Switch::default()
-        };
+        let scheme = Switch { prior: Some(self.prior.to_vec()), ..Switch::default() };
         self.plain(scheme.into(), 3 * self.family.rows() / 4)
     }
 
     pub fn bayes(self) -> Result<(Choice, Trace)> {
-        self.plain(
-            Bayes {
-                prior: Some(self.prior.to_vec()),
-            }
-            .into(),
-            self.last_round(),
-        )
+        self.plain(Bayes { prior: Some(self.prior.to_vec()) }.into(), self.last_round())
     }
 
     fn plain(self, scheme: Scheme, averaged_from: usize) -> Result<(Choice, Trace)> {
@@ -61,10 +52,8 @@ impl Job<'_> {
         let mut tally = self.tally(scheme, 1, averaged_from)?;
         let mut rounds = Rounds::new(self.family, self.order)?;
         while rounds.seen < rows {
-            tally.extend(
-                rounds.learn(block_rows(models).min(rows - rounds.seen))?,
-                self.control,
-            )?;
+            tally
+                .extend(rounds.learn(block_rows(models).min(rows - rounds.seen))?, self.control)?;
         }
         let (mut choice, trace, _) = tally.finish()?;
         choice.mixture.insert(rows, choice.posterior.clone());
@@ -86,10 +75,7 @@ impl Job<'_> {
             .filter(|&seen| seen > warm_up)
             .take_while(|&seen| seen < rows);
         for end in [warm_up].into_iter().chain(thaws).chain([rows]) {
-            for frozen in rounds
-                .peek(end - rounds.seen)?
-                .chunks(block_rows(models) * models)
-            {
+            for frozen in rounds.peek(end - rounds.seen)?.chunks(block_rows(models) * models) {
                 let start = both.len();
                 both.resize(start + 2 * frozen.len(), 0.0);
                 copy_columns(
@@ -111,23 +97,13 @@ impl Job<'_> {
 
     pub fn slow_switch(self) -> Result<(Choice, Trace)> {
         let (rows, models) = (self.family.rows(), self.family.models());
-        let joins = [0]
-            .into_iter()
-            .chain(0..=rows as u64)
-            .flat_map(|round| vec![round; models]);
-        let scheme = Switch {
-            first_round: Some(joins.collect()),
-            ..self.with_copies(rows + 1)
-        };
+        let joins = [0].into_iter().chain(0..=rows as u64).flat_map(|round| vec![round; models]);
+        let scheme = Switch { first_round: Some(joins.collect()), ..self.with_copies(rows + 1) };
         let mut tally = self.tally(scheme.into(), rows + 2, self.last_round())?;
         let mut rounds = Rounds::new(self.family, self.order)?;
         let (warm_up, mut copies) = (rounds.warm_up, Vec::new());
         for round in 0..rows {
-            copies.push(if round < warm_up {
-                Vec::new()
-            } else {
-                rounds.peek(rows - round)?
-            });
+            copies.push(if round < warm_up { Vec::new() } else { rounds.peek(rows - round)? });
             // A copy's score means nothing until it joins, so the model's own stands in.
             let mut row = rounds.learn(1)?.repeat(rows + 2);
             for (joined, cells) in row[models..]
@@ -141,12 +117,7 @@ impl Job<'_> {
             }
             tally.extend(&row, self.control)?;
         }
-        finish(
-            tally,
-            [rows]
-                .into_iter()
-                .chain((0..=rows).map(|seen| seen.max(warm_up))),
-        )
+        finish(tally, [rows].into_iter().chain((0..=rows).map(|seen| seen.max(warm_up))))
     }
 
     /// The switch distribution that ends on a model, and until then uses `copies` of each.
@@ -166,17 +137,8 @@ impl Job<'_> {
         columns_per_model: usize,
         averaged_from: usize,
     ) -> Result<Tally> {
-        let (models, kept) = (
-            self.family.models(),
-            self.family.rows() * usize::from(self.keep),
-        );
-        Tally::new(
-            scheme,
-            models,
-            models * columns_per_model,
-            averaged_from,
-            kept,
-        )
+        let (models, kept) = (self.family.models(), self.family.rows() * usize::from(self.keep));
+        Tally::new(scheme, models, models * columns_per_model, averaged_from, kept)
     }
 
     fn last_round(self) -> usize {
@@ -187,10 +149,7 @@ impl Job<'_> {
 /// `seen` says how many rounds each set of columns has learned from.
 fn finish(tally: Tally, seen: impl IntoIterator<Item = usize>) -> Result<(Choice, Trace)> {
     let (mut choice, trace, next) = tally.finish()?;
-    for (seen, weights) in seen
-        .into_iter()
-        .zip(next.chunks_exact(choice.posterior.len()))
-    {
+    for (seen, weights) in seen.into_iter().zip(next.chunks_exact(choice.posterior.len())) {
         accumulate(choice.mixture.entry(seen).or_default(), 1.0, weights);
     }
     Ok((choice, trace))

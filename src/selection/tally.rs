@@ -63,9 +63,8 @@ impl Tally {
         self.state.extend(&Table::new(view), record, control)?;
         self.add_to_totals(scores);
         // The weights that predict a round are the criterion after the one before.
-        for (round, weights) in (first..)
-            .zip(weights.chunks_exact(self.columns))
-            .filter(|&(round, _)| round > 0)
+        for (round, weights) in
+            (first..).zip(weights.chunks_exact(self.columns)).filter(|&(round, _)| round > 0)
         {
             self.note(round - 1, weights);
         }
@@ -78,15 +77,10 @@ impl Tally {
         let width = self.columns * (64 / self.columns).max(1);
         let mut sums = vec![0.0; width];
         for cells in scores.chunks(width) {
-            sums.iter_mut()
-                .zip(cells)
-                .for_each(|(sum, cell)| *sum += cell);
+            sums.iter_mut().zip(cells).for_each(|(sum, cell)| *sum += cell);
         }
         for row in sums.chunks_exact(self.columns) {
-            self.totals
-                .iter_mut()
-                .zip(row)
-                .for_each(|(total, &sum)| total.add(sum));
+            self.totals.iter_mut().zip(row).for_each(|(total, &sum)| total.add(sum));
         }
     }
 
@@ -94,21 +88,12 @@ impl Tally {
     #[inline]
     fn note(&mut self, round: usize, weights: &[f64]) {
         let own = &weights[..self.models];
-        let share = if self.columns == self.models {
-            1.0
-        } else {
-            own.iter().sum::<f64>().recip()
-        };
+        let share = if self.columns == self.models { 1.0 } else { own.iter().sum::<f64>().recip() };
         if round >= self.averaged_from {
             accumulate(&mut self.criterion_sum, share, own);
         }
-        if let Some(row) = self
-            .path
-            .get_mut(round * self.models..(round + 1) * self.models)
-        {
-            row.iter_mut()
-                .zip(own)
-                .for_each(|(cell, weight)| *cell = share * weight);
+        if let Some(row) = self.path.get_mut(round * self.models..(round + 1) * self.models) {
+            row.iter_mut().zip(own).for_each(|(cell, weight)| *cell = share * weight);
         }
     }
 
@@ -125,10 +110,7 @@ impl Tally {
         };
         Ok((
             choice,
-            Trace {
-                path: shaped(self.path, self.models),
-                log_predictive: self.log_predictive,
-            },
+            Trace { path: shaped(self.path, self.models), log_predictive: self.log_predictive },
             next,
         ))
     }

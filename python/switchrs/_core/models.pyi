@@ -7,7 +7,15 @@ from typing_extensions import disjoint_base
 
 from .._arrays import Floats
 
-__all__ = ["Family", "Fit", "Histograms", "MarkovChains", "Regressions", "markov_counts"]
+__all__ = [
+    "Family",
+    "Fit",
+    "Histograms",
+    "MarkovChains",
+    "Regressions",
+    "markov_counts",
+    "mixture_quantile",
+]
 
 @disjoint_base
 class Family: ...
@@ -53,3 +61,6 @@ class Fit:
 def markov_counts(
     symbols: NDArray[np.uint32], order: int, known: int
 ) -> tuple[NDArray[np.uint32], NDArray[np.uint32]]: ...
+def mixture_quantile(
+    mass: float, weights: Sequence[float], freedom: Sequence[float], centres: Floats, scales: Floats
+) -> Floats: ...

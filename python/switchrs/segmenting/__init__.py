@@ -5,4 +5,11 @@ from .offline import changepoints
 from .online import ChangeDetector, Verdicts
 from .result import Changepoints, Segment
 
-__all__ = ["ChangeDetector", "Changepoints", "ChangepointsBySeries", "Segment", "Verdicts", "changepoints"]
+__all__ = [
+    "ChangeDetector",
+    "Changepoints",
+    "ChangepointsBySeries",
+    "Segment",
+    "Verdicts",
+    "changepoints",
+]

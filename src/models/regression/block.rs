@@ -27,13 +27,7 @@ pub struct Block {
 
 impl Default for Block {
     fn default() -> Self {
-        Self {
-            first: 0,
-            rounds: 0,
-            steps: 0,
-            rows: Vec::new(),
-            cells: AVec::new(0),
-        }
+        Self { first: 0, rounds: 0, steps: 0, rows: Vec::new(), cells: AVec::new(0) }
     }
 }
 
@@ -45,22 +39,19 @@ impl Block {
         self.rows.clear();
         // The padding repeats the last row, with no weight.
         let round = |cell: usize| (cell % LANES * steps + cell / LANES).min(rounds - 1);
-        self.rows
-            .extend((0..steps * LANES).map(|cell| order.row(start + round(cell))));
+        self.rows.extend((0..steps * LANES).map(|cell| order.row(start + round(cell))));
     }
 
     /// Reads the columns of `terms`, and the response.
     pub fn fill(&mut self, design: &Design, terms: &[Term]) {
-        self.cells
-            .resize((terms.len() + 2) * self.steps, [0.0; LANES]);
+        self.cells.resize((terms.len() + 2) * self.steps, [0.0; LANES]);
         let (weights, columns) = self.cells.split_at_mut(self.steps);
         for (step, weights) in weights.iter_mut().enumerate() {
             *weights =
                 std::array::from_fn(|lane| f64::from(lane * self.steps + step < self.rounds));
         }
-        for (column, &term) in columns
-            .chunks_exact_mut(self.steps)
-            .zip(terms.iter().chain([&RESPONSE]))
+        for (column, &term) in
+            columns.chunks_exact_mut(self.steps).zip(terms.iter().chain([&RESPONSE]))
         {
             let values = design.column(term);
             column
@@ -82,10 +73,7 @@ impl Block {
     /// The weights, and what is left of the response.
     #[inline(always)]
     pub fn residuals(&self) -> (&Column, &Column) {
-        (
-            &self.cells[..self.steps],
-            &self.cells[self.cells.len() - self.steps..],
-        )
+        (&self.cells[..self.steps], &self.cells[self.cells.len() - self.steps..])
     }
 
     /// Writes a column's values in the order of their rounds, `stride` apart.

@@ -67,11 +67,7 @@ impl Design {
         control: &Control,
     ) -> Result<Self> {
         let (rows, (degree, lags)) = (y.len(), extent(x.ncols(), models)?);
-        ensure!(
-            x.nrows() == rows,
-            "y has {rows} rows, but x has {}",
-            x.nrows()
-        );
+        ensure!(x.nrows() == rows, "y has {rows} rows, but x has {}", x.nrows());
         let width = degree + lags + x.ncols();
         ensure!(TooLarge: width <= MAX_PREDICTORS, "the models use {width} predictors, and the limit is {MAX_PREDICTORS}");
         ensure!(TooLarge: rows * (degree + x.ncols()) <= MAX_CELLS,
@@ -83,10 +79,8 @@ impl Design {
             .chain(scale.own(y))
             .collect();
         let lagged = (lags > 0).then_some(&scale);
-        let tolerance = scales
-            .iter()
-            .chain(lagged)
-            .fold(COLLINEAR, |most, scale| most.max(scale.rounding));
+        let tolerance =
+            scales.iter().chain(lagged).fold(COLLINEAR, |most, scale| most.max(scale.rounding));
         let mut powers = vec![1.0; rows];
         let recurrence = Powers::build(
             columns.get(..rows).unwrap_or_default(),
@@ -101,14 +95,7 @@ impl Design {
             powers: recurrence,
             recent: series[rows..].to_vec(),
         });
-        Ok(Self {
-            basis,
-            rows,
-            tolerance,
-            powers,
-            columns,
-            series,
-        })
+        Ok(Self { basis, rows, tolerance, powers, columns, series })
     }
 
     /// The longest lag.
@@ -133,9 +120,7 @@ fn extent(columns: usize, models: &[Regression]) -> Result<(usize, usize)> {
         ensure!(TooLarge: model.predictors.count() <= MAX_PREDICTORS,
             "a model has {} predictors, and the limit is {MAX_PREDICTORS}", model.predictors.count());
         ensure!(
-            model
-                .sigma
-                .is_none_or(|sigma| sigma > 0.0 && sigma.is_finite()),
+            model.sigma.is_none_or(|sigma| sigma > 0.0 && sigma.is_finite()),
             "sigma must be positive, but it is {}",
             model.sigma.unwrap_or_default()
         );
@@ -152,10 +137,7 @@ fn extent(columns: usize, models: &[Regression]) -> Result<(usize, usize)> {
             }
         }
     }
-    ensure!(
-        degree == 0 || columns > 0,
-        "a polynomial needs a column of x"
-    );
+    ensure!(degree == 0 || columns > 0, "a polynomial needs a column of x");
     Ok((degree, lags))
 }
 

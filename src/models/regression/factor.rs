@@ -111,10 +111,7 @@ impl Factor {
         mode: Mode,
     ) {
         let steps = block.steps;
-        let mut rotation = Rotation {
-            gains: [[0.0; LANES]; STEPS],
-            pulls: [[0.0; LANES]; STEPS],
-        };
+        let mut rotation = Rotation { gains: [[0.0; LANES]; STEPS], pulls: [[0.0; LANES]; STEPS] };
         for pivot in pivots {
             let (weights, column, later) = block.split(pivot);
             let row = &mut self.sums[pivot * (self.terms + 1)..][pivot..=self.terms];
@@ -143,10 +140,7 @@ impl Rotation {
         column: &Column,
         mode: Mode,
     ) {
-        let (zero, learned) = (
-            V::splat(isa, 0.0),
-            V::splat(isa, f64::from(mode == Mode::Learn)),
-        );
+        let (zero, learned) = (V::splat(isa, 0.0), V::splat(isa, f64::from(mode == Mode::Learn)));
         let mut before = lane_starts(pivot, squares::<V>(isa, weights, column) * learned);
         for (step, (weight, entry)) in weights.iter_mut().zip(column).enumerate() {
             let (old, entry) = (V::load(isa, weight), V::load(isa, entry));

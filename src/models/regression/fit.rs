@@ -13,10 +13,7 @@ use crate::error::ensure;
 use crate::models::check_numbers;
 use crate::{Control, Result};
 
-const CHECKPOINT: Kind = Kind {
-    name: "fit",
-    version: 1,
-};
+const CHECKPOINT: Kind = Kind { name: "fit", version: 1 };
 const CHUNK: usize = 1024;
 
 /// A least-squares fit, with the uncertainty that a flat prior leaves.
@@ -56,19 +53,12 @@ impl Fit {
 
     /// The degrees of freedom of its predictions, which are infinite if the noise level is known.
     pub fn freedom(&self) -> f64 {
-        if self.noise.known {
-            f64::INFINITY
-        } else {
-            (self.rows - self.terms.len()) as f64
-        }
+        if self.noise.known { f64::INFINITY } else { (self.rows - self.terms.len()) as f64 }
     }
 
     /// The noise level: the known one, or the root of the unbiased estimate of its variance.
     pub fn sigma(&self) -> f64 {
-        self.noise
-            .estimate(self.squares, self.freedom().recip())
-            .sqrt()
-            * self.basis.y.spread
+        self.noise.estimate(self.squares, self.freedom().recip()).sqrt() * self.basis.y.spread
     }
 
     /// The log-likelihood at the best coefficients and noise level.
@@ -76,11 +66,7 @@ impl Fit {
         let rows = self.rows as f64;
         let variance = self.noise.estimate(self.squares, rows.recip());
         // Below the floor, the sum of squares is rounding error, which must not tell models apart.
-        let misfit = if self.noise.known {
-            self.squares / variance
-        } else {
-            rows
-        };
+        let misfit = if self.noise.known { self.squares / variance } else { rows };
         -rows * (self.noise.log_normaliser + variance.ln() / 2.0) - misfit / 2.0
     }
 
@@ -94,16 +80,9 @@ impl Fit {
         let mut mean: Vec<f64> = mean.iter().map(|mean| mean * y.spread).collect();
         mean[0] += y.centre;
         let error = |leverage: &f64| {
-            if *leverage > 0.0 {
-                sigma * leverage.sqrt()
-            } else {
-                f64::INFINITY
-            }
+            if *leverage > 0.0 { sigma * leverage.sqrt() } else { f64::INFINITY }
         };
-        Prediction {
-            mean,
-            scale: leverage.iter().map(error).collect(),
-        }
+        Prediction { mean, scale: leverage.iter().map(error).collect() }
     }
 
     /// Each fitted term as a combination of the user's.
@@ -150,21 +129,12 @@ impl Fit {
         x: ArrayView2<f64>,
         control: &Control,
     ) -> Result<Vec<f64>> {
-        ensure!(
-            y.len() == x.nrows(),
-            "y has {} rows, but x has {}",
-            y.len(),
-            x.nrows()
-        );
+        ensure!(y.len() == x.nrows(), "y has {} rows, but x has {}", y.len(), x.nrows());
         let (mut densities, freedom) = (Vec::with_capacity(y.len()), self.rows - self.terms.len());
         self.each_row(y, x, control, |row, mean, leverage| {
-            let (error, weight) = (
-                self.basis.y.standard(y[row]) - mean,
-                (1.0 + leverage).recip(),
-            );
+            let (error, weight) = (self.basis.y.standard(y[row]) - mean, (1.0 + leverage).recip());
             densities.push(
-                self.noise
-                    .log_density(error, weight, self.squares, freedom as f64)
+                self.noise.log_density(error, weight, self.squares, freedom as f64)
                     + self.noise.correction(freedom),
             );
         })?;
@@ -173,9 +143,7 @@ impl Fit {
 
     /// Adds a distribution, given its mean in standard units and its variance over the noise's.
     pub(super) fn push(&self, prediction: &mut Prediction, mean: f64, inflation: f64) {
-        prediction
-            .mean
-            .push(self.basis.y.centre + self.basis.y.spread * mean);
+        prediction.mean.push(self.basis.y.centre + self.basis.y.spread * mean);
         prediction.scale.push(self.sigma() * inflation.sqrt());
     }
 
@@ -197,9 +165,7 @@ impl Fit {
             "an autoregression needs the values of y before each row"
         );
         check_numbers(y, "y")?;
-        x.columns()
-            .into_iter()
-            .try_for_each(|column| check_numbers(column, "x"))?;
+        x.columns().into_iter().try_for_each(|column| check_numbers(column, "x"))?;
         let series: Vec<f64> = self
             .basis
             .recent
@@ -224,15 +190,10 @@ impl Fit {
     /// Each term's values at new rows, of which the first is row `first`.
     fn columns(&self, x: ArrayView2<f64>, series: &[f64], first: usize) -> Vec<Vec<f64>> {
         let standard = |column: usize| {
-            x.column(column)
-                .into_iter()
-                .map(move |&value| self.basis.x[column].standard(value))
+            x.column(column).into_iter().map(move |&value| self.basis.x[column].standard(value))
         };
         let times_x = |power: &[f64]| standard(0).zip(power).map(|(x, power)| x * power).collect();
-        let mut powers = self
-            .basis
-            .powers
-            .expand(self.degree(), vec![1.0; x.nrows()], times_x);
+        let mut powers = self.basis.powers.expand(self.degree(), vec![1.0; x.nrows()], times_x);
         let column = |term: &Term| match *term {
             Term::Power(degree) => std::mem::take(&mut powers[degree]),
             Term::Column(column) => standard(column).collect(),
@@ -246,9 +207,7 @@ impl Fit {
         let combined = |shares: &[f64]| {
             let mut sum = vec![0.0; columns[0].len()];
             for (share, column) in shares.iter().zip(columns) {
-                sum.iter_mut()
-                    .zip(column)
-                    .for_each(|(sum, value)| *sum += share * value);
+                sum.iter_mut().zip(column).for_each(|(sum, value)| *sum += share * value);
             }
             sum
         };
@@ -264,11 +223,7 @@ impl Fit {
 
     fn degree(&self) -> usize {
         self.terms.iter().fold(0, |most, term| {
-            if let Term::Power(degree) = *term {
-                most.max(degree)
-            } else {
-                most
-            }
+            if let Term::Power(degree) = *term { most.max(degree) } else { most }
         })
     }
 

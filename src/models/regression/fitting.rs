@@ -14,11 +14,8 @@ use crate::{Control, Result};
 impl Regressions {
     /// Each model's fit to all rows. An autoregression leaves out those whose lags are missing.
     pub fn fits(&self, control: &Control) -> Result<Vec<Fit>> {
-        let first_rows: Vec<_> = self
-            .models
-            .iter()
-            .map(|model| self.held_back(model.predictors.lags()))
-            .collect();
+        let first_rows: Vec<_> =
+            self.models.iter().map(|model| self.held_back(model.predictors.lags())).collect();
         let mut models: Vec<usize> = (0..self.models()).collect();
         models.sort_by_key(|&model| Reverse(first_rows[model]));
         // The early rows come last and backwards, so that each shorter lag only adds rows.
@@ -53,10 +50,7 @@ impl Regressions {
 
     /// For each model, the sum over the rows from `first` of a row's log density given all the others.
     pub fn leave_one_out(&self, first: usize, control: &Control) -> Result<Vec<f64>> {
-        let (order, rows) = (
-            Order::of(first..self.rows()),
-            self.rows().saturating_sub(first),
-        );
+        let (order, rows) = (Order::of(first..self.rows()), self.rows().saturating_sub(first));
         let mut regressor = Regressor::new(self, &order, 0..rows);
         self.advance(&mut regressor, rows, control)?;
         let (mut totals, mut scores) = (vec![0.0; self.models()], Vec::new());
@@ -64,10 +58,7 @@ impl Regressions {
             scores.resize(ROUNDS.min(rows - start) * self.models(), 0.0);
             regressor.score(Task::LeaveOut, Some(start), &mut scores);
             for row in scores.chunks_exact(self.models()) {
-                totals
-                    .iter_mut()
-                    .zip(row)
-                    .for_each(|(total, score)| *total += score);
+                totals.iter_mut().zip(row).for_each(|(total, score)| *total += score);
             }
             control.report(0)?;
         }
@@ -76,11 +67,7 @@ impl Regressions {
 
     fn held_back(&self, lags: usize) -> usize {
         let enough = self.rows() > 2 * lags + 2;
-        if enough {
-            lags
-        } else {
-            lags.min(self.plan.first_row)
-        }
+        if enough { lags } else { lags.min(self.plan.first_row) }
     }
 
     fn fits_to(&self, order: &Order, control: &Control) -> Result<Vec<Fit>> {
@@ -105,16 +92,9 @@ impl Regressions {
     /// The model's fit or, if the rows do not determine it, that of the largest one below it in its chain.
     fn fit(&self, regressor: &Regressor, model: usize) -> Result<Fit> {
         let index = self.plan.chain_of[model];
-        let (chain, state, rows) = (
-            &self.plan.chains[index],
-            &regressor.chains[index],
-            regressor.seen(),
-        );
-        let own = chain
-            .stops
-            .iter()
-            .position(|stop| stop.models.contains(&model))
-            .unwrap_or(0);
+        let (chain, state, rows) =
+            (&self.plan.chains[index], &regressor.chains[index], regressor.seen());
+        let own = chain.stops.iter().position(|stop| stop.models.contains(&model)).unwrap_or(0);
         let ready = |&place: &usize| state.ready_after(chain, chain.stops[place].terms) <= rows;
         let place = (0..=own).rev().find(ready);
         ensure!(
@@ -143,11 +123,8 @@ fn solve(factor: &Factor, terms: usize) -> (Vec<Vec<f64>>, Vec<f64>) {
     let back_substitute = |mut solution: Vec<f64>, known: usize| {
         for pivot in (0..solution.len() - known).rev() {
             let row = factor.row(pivot);
-            let explained: f64 = row[1..]
-                .iter()
-                .zip(&solution[pivot + 1..])
-                .map(|(sum, value)| sum * value)
-                .sum();
+            let explained: f64 =
+                row[1..].iter().zip(&solution[pivot + 1..]).map(|(sum, value)| sum * value).sum();
             solution[pivot] = (solution[pivot] - explained) / row[0];
         }
         solution
@@ -157,11 +134,6 @@ fn solve(factor: &Factor, terms: usize) -> (Vec<Vec<f64>>, Vec<f64>) {
         unit.push(factor.row(pivot)[0].sqrt().recip());
         back_substitute(unit, 1)
     };
-    let response = (0..terms)
-        .filter_map(|pivot| factor.row(pivot).last().copied())
-        .collect();
-    (
-        (0..terms).map(column).collect(),
-        back_substitute(response, 0),
-    )
+    let response = (0..terms).filter_map(|pivot| factor.row(pivot).last().copied()).collect();
+    ((0..terms).map(column).collect(), back_substitute(response, 0))
 }

@@ -16,11 +16,7 @@ impl Fit {
     pub fn forecast(&self, steps: usize, control: &Control) -> Result<Prediction> {
         ensure!(TooLarge: steps <= MAX_STEPS, "a forecast of {steps} steps is past the limit of {MAX_STEPS}");
         let lag = |term: &Term| {
-            if let Term::Lag(lag) = *term {
-                Some(lag)
-            } else {
-                None
-            }
+            if let Term::Lag(lag) = *term { Some(lag) } else { None }
         };
         let lags: Vec<usize> = self.terms.iter().filter_map(lag).collect();
         ensure!(

@@ -21,9 +21,7 @@ pub struct ChainState {
 impl ChainState {
     /// The number of rounds from which the first `terms` can predict.
     pub fn ready_after(&self, chain: &Chain, terms: usize) -> usize {
-        self.factor
-            .determined_after(terms)
-            .max(terms + chain.noise.spare_rows())
+        self.factor.determined_after(terms).max(terms + chain.noise.spare_rows())
     }
 }
 
@@ -102,22 +100,11 @@ impl<'a> Regressor<'a> {
 
     /// Leaves NaN where a model cannot predict yet, and returns whether all of them could.
     fn score_chain(&mut self, index: usize, task: Task, scores: &mut [f64]) -> bool {
-        let (chain, state, block) = (
-            &self.family.plan.chains[index],
-            &mut self.chains[index],
-            &mut self.block,
-        );
-        let (models, mode) = (
-            self.family.models.len(),
-            if task.learns() {
-                Mode::Learn
-            } else {
-                Mode::Peek
-            },
-        );
-        let known = block
-            .first
-            .saturating_sub(usize::from(task == Task::LeaveOut));
+        let (chain, state, block) =
+            (&self.family.plan.chains[index], &mut self.chains[index], &mut self.block);
+        let (models, mode) =
+            (self.family.models.len(), if task.learns() { Mode::Learn } else { Mode::Peek });
+        let known = block.first.saturating_sub(usize::from(task == Task::LeaveOut));
         let mut column = [[0.0; LANES]; STEPS];
         let (mut done, mut early) = (0, false);
         block.fill(&self.family.design, &chain.terms);
@@ -126,13 +113,8 @@ impl<'a> Regressor<'a> {
             state.factor.eliminate(done..stop.terms, block, mode);
             done = stop.terms;
             let freedom = known as f64 - stop.terms as f64;
-            Scoring {
-                task,
-                noise: chain.noise,
-                total: &mut state.squares[place],
-                freedom,
-            }
-            .write(block, &mut column);
+            Scoring { task, noise: chain.noise, total: &mut state.squares[place], freedom }
+                .write(block, &mut column);
             let ready = state.ready_after(chain, stop.terms);
             let needed = if task == Task::LeaveOut && ready <= block.first {
                 stop.terms + chain.noise.spare_rows()
@@ -153,11 +135,7 @@ impl<'a> Regressor<'a> {
                 }
             }
             if place == 0 {
-                block.scatter(
-                    &column,
-                    &mut self.intercepts[index * ROUNDS..][..block.rounds],
-                    1,
-                );
+                block.scatter(&column, &mut self.intercepts[index * ROUNDS..][..block.rounds], 1);
             }
             stop.models
                 .iter()
@@ -169,25 +147,15 @@ impl<'a> Regressor<'a> {
     /// A model that cannot predict yet does so as the largest one inside it that can, or as the intercept.
     fn stand_in(&self, scores: &mut [f64]) {
         let plan = &self.family.plan;
-        for (round, row) in scores
-            .chunks_exact_mut(self.family.models.len())
-            .enumerate()
-        {
+        for (round, row) in scores.chunks_exact_mut(self.family.models.len()).enumerate() {
             if !row.iter().any(|score| score.is_nan()) {
                 continue;
             }
             let own = row.to_vec();
-            for (model, score) in row
-                .iter_mut()
-                .enumerate()
-                .filter(|(_, score)| score.is_nan())
-            {
+            for (model, score) in row.iter_mut().enumerate().filter(|(_, score)| score.is_nan()) {
                 let inner = plan.inside(model).iter().map(|&inner| own[inner as usize]);
                 let intercept = self.intercepts[plan.chain_of[model] * ROUNDS + round];
-                *score = inner
-                    .chain([intercept])
-                    .find(|score| !score.is_nan())
-                    .unwrap_or(0.0);
+                *score = inner.chain([intercept]).find(|score| !score.is_nan()).unwrap_or(0.0);
             }
         }
     }
@@ -197,17 +165,11 @@ impl<'a> Regressor<'a> {
 fn new_values(family: &Regressions, rows: impl Iterator<Item = usize>, count: usize) -> Vec<usize> {
     let (x, mut seen) = (family.design.column(Term::Column(0)), Vec::<f64>::new());
     let mut is_new = |row: usize| {
-        let new = seen
-            .iter()
-            .all(|value| (value - x[row]).abs() > family.design.tolerance);
+        let new = seen.iter().all(|value| (value - x[row]).abs() > family.design.tolerance);
         seen.extend(new.then_some(x[row]));
         new
     };
-    rows.enumerate()
-        .filter(|&(_, row)| is_new(row))
-        .map(|(round, _)| round)
-        .take(count)
-        .collect()
+    rows.enumerate().filter(|&(_, row)| is_new(row)).map(|(round, _)| round).take(count).collect()
 }
 
 impl Learner for Regressor<'_> {

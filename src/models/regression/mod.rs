@@ -55,18 +55,11 @@ impl Predictors {
             Self::Columns(columns) => Term::Column(columns[index]),
             Self::Lags(_) => Term::Lag(index + 1),
         };
-        [INTERCEPT]
-            .into_iter()
-            .chain((0..self.count()).map(term))
-            .collect()
+        [INTERCEPT].into_iter().chain((0..self.count()).map(term)).collect()
     }
 
     fn lags(&self) -> usize {
-        if let Self::Lags(lags) = self {
-            *lags
-        } else {
-            0
-        }
+        if let Self::Lags(lags) = self { *lags } else { 0 }
     }
 }
 
@@ -81,10 +74,7 @@ pub struct Regression {
 
 impl From<Predictors> for Regression {
     fn from(predictors: Predictors) -> Self {
-        Self {
-            predictors,
-            sigma: None,
-        }
+        Self { predictors, sigma: None }
     }
 }
 
@@ -107,11 +97,7 @@ impl Regressions {
         check_size(y.len(), models.len())?;
         let design = Design::new(y, x, models, control)?;
         let plan = Plan::new(&design, models, control)?;
-        Ok(Self {
-            models: models.to_vec(),
-            design,
-            plan,
-        })
+        Ok(Self { models: models.to_vec(), design, plan })
     }
 
     /// The models to give no prior: those that span the same columns as a simpler one, and those

@@ -40,11 +40,7 @@ impl Noise {
     #[inline(always)]
     pub fn estimate<V: Lanes>(&self, squares: V, per_freedom: V) -> V {
         let own = squares.constant(self.variance);
-        if self.known {
-            own
-        } else {
-            (squares * per_freedom).max(own)
-        }
+        if self.known { own } else { (squares * per_freedom).max(own) }
     }
 
     /// The log density of an error whose variance is the noise's over `weight`. With few degrees
@@ -53,10 +49,8 @@ impl Noise {
     pub fn log_density<V: Lanes>(&self, error: V, weight: V, squares: V, freedom: V) -> V {
         let per_freedom = freedom.constant(1.0) / freedom;
         let precision = weight / self.estimate(squares, per_freedom);
-        let (peak, distance) = (
-            ln(precision) * 0.5 - self.log_normaliser,
-            error * error * precision,
-        );
+        let (peak, distance) =
+            (ln(precision) * 0.5 - self.log_normaliser, error * error * precision);
         if self.known {
             return peak - distance * 0.5;
         }
@@ -64,11 +58,7 @@ impl Noise {
     }
 
     pub fn correction(&self, freedom: usize) -> f64 {
-        if self.known {
-            0.0
-        } else {
-            CORRECTIONS.get(freedom).copied().unwrap_or(0.0)
-        }
+        if self.known { 0.0 } else { CORRECTIONS.get(freedom).copied().unwrap_or(0.0) }
     }
 }
 

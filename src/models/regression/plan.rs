@@ -43,24 +43,14 @@ pub struct Plan {
 
 impl Plan {
     pub fn new(design: &Design, models: &[Regression], control: &Control) -> Result<Self> {
-        let terms: Vec<_> = models
-            .iter()
-            .map(|model| model.predictors.terms())
-            .collect();
+        let terms: Vec<_> = models.iter().map(|model| model.predictors.terms()).collect();
         let (spans, first_row) = spans(design, &terms, control)?;
         let mut ranking: Vec<usize> = (0..models.len()).collect();
         ranking.sort_by_key(|&model| (spans[model].terms.len(), terms[model].len()));
         let (redundant, chain_of) = (vec![false; models.len()], vec![0; models.len()]);
         let inside = vec![OnceLock::new(); models.len()];
-        let mut plan = Self {
-            chains: Vec::new(),
-            first_row,
-            redundant,
-            chain_of,
-            spans,
-            ranking,
-            inside,
-        };
+        let mut plan =
+            Self { chains: Vec::new(), first_row, redundant, chain_of, spans, ranking, inside };
         for model in plan.ranking.clone() {
             plan.place(model, Noise::new(models[model].sigma, &design.basis));
             control.report(0)?;
@@ -74,25 +64,13 @@ impl Plan {
         let span = &self.spans[model];
         let fits =
             |chain: &Chain| chain.noise == noise && span.own.contains(&self.spans[chain.top].own);
-        let fitting = self
-            .chains
-            .iter()
-            .enumerate()
-            .filter(|(_, chain)| fits(chain));
+        let fitting = self.chains.iter().enumerate().filter(|(_, chain)| fits(chain));
         let index = fitting
             .max_by_key(|(_, chain)| chain.terms.len())
             .map_or(self.chains.len(), |(index, _)| index);
         if index == self.chains.len() {
-            let stops = vec![Stop {
-                terms: 1,
-                models: Vec::new(),
-            }];
-            self.chains.push(Chain {
-                terms: vec![INTERCEPT],
-                stops,
-                noise,
-                top: model,
-            });
+            let stops = vec![Stop { terms: 1, models: Vec::new() }];
+            self.chains.push(Chain { terms: vec![INTERCEPT], stops, noise, top: model });
         }
         self.chains[index].push(model, &span.terms);
         self.chain_of[model] = index;
@@ -110,11 +88,7 @@ impl Plan {
 
     /// The number of coefficients in the largest model that counts.
     pub fn most_terms(&self) -> usize {
-        self.spans
-            .iter()
-            .map(|span| span.terms.len())
-            .max()
-            .unwrap_or(0)
+        self.spans.iter().map(|span| span.terms.len()).max().unwrap_or(0)
     }
 
     /// The smaller models inside this one that have the same noise, from the largest down.
@@ -128,30 +102,19 @@ impl Plan {
                 && noise(other) == noise(model)
         };
         self.inside[model].get_or_init(|| {
-            self.ranking
-                .iter()
-                .rev()
-                .filter(is_inside)
-                .map(|&other| other as u32)
-                .collect()
+            self.ranking.iter().rev().filter(is_inside).map(|&other| other as u32).collect()
         })
     }
 }
 
 impl Chain {
     fn push(&mut self, model: usize, terms: &[Term]) {
-        let new: Vec<Term> = terms
-            .iter()
-            .filter(|term| !self.terms.contains(term))
-            .copied()
-            .collect();
+        let new: Vec<Term> =
+            terms.iter().filter(|term| !self.terms.contains(term)).copied().collect();
         self.terms.extend(new);
         match self.stops.last_mut() {
             Some(stop) if stop.terms == self.terms.len() => stop.models.push(model),
-            _ => self.stops.push(Stop {
-                terms: self.terms.len(),
-                models: vec![model],
-            }),
+            _ => self.stops.push(Stop { terms: self.terms.len(), models: vec![model] }),
         }
         self.top = model;
     }

@@ -48,10 +48,7 @@ impl Powers {
     }
 
     pub fn is_whole(&self) -> bool {
-        self.0
-            .iter()
-            .enumerate()
-            .all(|(degree, step)| step.len() == degree + 2)
+        self.0.iter().enumerate().all(|(degree, step)| step.len() == degree + 2)
     }
 
     /// `q[0]` to `q[degree]` in any representation, given 1 and how to multiply by x there.
@@ -65,9 +62,7 @@ impl Powers {
         for step in self.0.iter().take(degree) {
             let mut next = times_x(&powers[powers.len() - 1]);
             for (earlier, share) in powers.iter().zip(step) {
-                next.iter_mut()
-                    .zip(earlier)
-                    .for_each(|(next, earlier)| *next -= share * earlier);
+                next.iter_mut().zip(earlier).for_each(|(next, earlier)| *next -= share * earlier);
             }
             next.iter_mut().for_each(|next| *next /= step[powers.len()]);
             powers.push(next);

@@ -15,20 +15,13 @@ pub struct Scale {
 
 impl Scale {
     pub fn of(values: &[f64]) -> Self {
-        let (first, count) = (
-            values.first().copied().unwrap_or(0.0),
-            values.len().max(1) as f64,
-        );
+        let (first, count) = (values.first().copied().unwrap_or(0.0), values.len().max(1) as f64);
         let peak = reduce(values, f64::abs, |a, b| if a > b { a } else { b }).max(1e-300);
         // In units of the peak, no square overflows or underflows.
         let unit = peak.recip();
         let centre =
             first + reduce(values, |value| (value - first) * unit, |a, b| a + b) / count * peak;
-        let squares = reduce(
-            values,
-            |value| ((value - centre) * unit).powi(2),
-            |a, b| a + b,
-        );
+        let squares = reduce(values, |value| ((value - centre) * unit).powi(2), |a, b| a + b);
         let relative = (squares / count).sqrt();
         match relative > f64::EPSILON {
             true => Self {
@@ -53,13 +46,7 @@ impl Scale {
 
     /// The values that this is the scale of, in standard units.
     pub fn own(self, values: &[f64]) -> impl Iterator<Item = f64> {
-        values.iter().map(move |&value| {
-            if self.varies {
-                self.standard(value)
-            } else {
-                0.0
-            }
-        })
+        values.iter().map(move |&value| if self.varies { self.standard(value) } else { 0.0 })
     }
 }
 
@@ -70,8 +57,5 @@ fn reduce(values: &[f64], term: impl Fn(f64) -> f64, combine: impl Fn(f64, f64) 
     for chunk in chunks {
         strands = std::array::from_fn(|strand| combine(strands[strand], term(chunk[strand])));
     }
-    rest.iter()
-        .map(|&value| term(value))
-        .chain(strands)
-        .fold(0.0, &combine)
+    rest.iter().map(|&value| term(value)).chain(strands).fold(0.0, &combine)
 }

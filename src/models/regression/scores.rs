@@ -70,11 +70,8 @@ impl Scoring<'_> {
         if self.task == Task::LeaveOut {
             // The weight is 1/(1 + h) for a row of leverage h, and would have been 1 − h without it.
             let without = weight.constant(2.0) - weight.constant(1.0) / weight;
-            weight = V::select(
-                without.less(weight.constant(ALONE)),
-                weight.constant(f64::NAN),
-                without,
-            );
+            weight =
+                V::select(without.less(weight.constant(ALONE)), weight.constant(f64::NAN), without);
             total = total - error * error / weight;
             error = error / weight;
         }

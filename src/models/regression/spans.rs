@@ -20,17 +20,12 @@ pub struct TermSet(Vec<u64>);
 impl TermSet {
     fn of(places: impl IntoIterator<Item = usize>, terms: usize) -> Self {
         let mut words = vec![0; terms.div_ceil(64)];
-        places
-            .into_iter()
-            .for_each(|place| words[place / 64] |= 1 << (place % 64));
+        places.into_iter().for_each(|place| words[place / 64] |= 1 << (place % 64));
         Self(words)
     }
 
     pub fn contains(&self, other: &Self) -> bool {
-        self.0
-            .iter()
-            .zip(&other.0)
-            .all(|(own, other)| other & !own == 0)
+        self.0.iter().zip(&other.0).all(|(own, other)| other & !own == 0)
     }
 }
 
@@ -59,23 +54,16 @@ pub fn spans(
     let padded = design.lags().min(design.rows);
     let mut survey = Survey::new(design, &all);
     survey.read(padded..design.rows, control)?;
-    let first_row = if padded > 0 && survey.is_exact() {
-        padded
-    } else {
-        0
-    };
+    let first_row = if padded > 0 && survey.is_exact() { padded } else { 0 };
     survey.read(first_row..padded, control)?;
     let mut sweep =
         (!survey.is_independent()).then(|| Sweep::new(survey.triangle(), survey.threshold()));
     let span = |terms: &Vec<Term>| {
-        let places: Vec<usize> = terms
-            .iter()
-            .filter_map(|term| all.binary_search(term).ok())
-            .collect();
-        let (kept, closure) = sweep.as_mut().map_or_else(
-            || (places.clone(), places.clone()),
-            |sweep| sweep.span(&places),
-        );
+        let places: Vec<usize> =
+            terms.iter().filter_map(|term| all.binary_search(term).ok()).collect();
+        let (kept, closure) = sweep
+            .as_mut()
+            .map_or_else(|| (places.clone(), places.clone()), |sweep| sweep.span(&places));
         control.report(0)?;
         let terms = kept.iter().map(|&place| all[place]).collect();
         Ok(Span {
@@ -99,13 +87,7 @@ struct Survey<'a> {
 impl<'a> Survey<'a> {
     fn new(design: &'a Design, terms: &'a [Term]) -> Self {
         let factor = Factor::new(terms.len(), Opening::Above(design.tolerance));
-        Self {
-            design,
-            terms,
-            factor,
-            rounds: 0,
-            residual_squares: 0.0,
-        }
+        Self { design, terms, factor, rounds: 0, residual_squares: 0.0 }
     }
 
     /// Stops early when it can: pivots and residuals only grow, so more rows would change no verdict.
@@ -115,20 +97,13 @@ impl<'a> Survey<'a> {
             if self.is_independent() && (self.design.lags() == 0 || self.is_noisy()) {
                 break;
             }
-            block.aim(
-                &Order::given(),
-                start,
-                ROUNDS.min(rows.end - start),
-                self.rounds,
-            );
+            block.aim(&Order::given(), start, ROUNDS.min(rows.end - start), self.rounds);
             block.fill(self.design, self.terms);
-            self.factor
-                .eliminate(0..self.terms.len(), &mut block, Mode::Learn);
+            self.factor.eliminate(0..self.terms.len(), &mut block, Mode::Learn);
             let (weights, errors) = block.residuals();
             let cells = weights.as_flattened().iter().zip(errors.as_flattened());
-            self.residual_squares += cells
-                .map(|(weight, error)| weight * error * error)
-                .sum::<f64>();
+            self.residual_squares +=
+                cells.map(|(weight, error)| weight * error * error).sum::<f64>();
             self.rounds += block.rounds;
             control.report(0)?;
         }
@@ -141,9 +116,7 @@ impl<'a> Survey<'a> {
     }
 
     fn rank(&self) -> usize {
-        (0..self.terms.len())
-            .filter(|&pivot| self.factor.row(pivot)[0] > self.threshold())
-            .count()
+        (0..self.terms.len()).filter(|&pivot| self.factor.row(pivot)[0] > self.threshold()).count()
     }
 
     fn is_independent(&self) -> bool {
@@ -163,11 +136,7 @@ impl<'a> Survey<'a> {
     fn triangle(&self) -> Array2<f64> {
         Array2::from_shape_fn((self.terms.len(), self.terms.len()), |(term, pivot)| {
             let row = self.factor.row(pivot);
-            if term < pivot || row[0] == 0.0 {
-                0.0
-            } else {
-                row[term - pivot] / row[0].sqrt()
-            }
+            if term < pivot || row[0] == 0.0 { 0.0 } else { row[term - pivot] / row[0].sqrt() }
         })
     }
 }
@@ -183,28 +152,17 @@ struct Sweep {
 
 impl Sweep {
     fn new(triangle: Array2<f64>, threshold: f64) -> Self {
-        Self {
-            left: triangle.clone(),
-            triangle,
-            threshold,
-            swept: Vec::new(),
-            kept: Vec::new(),
-        }
+        Self { left: triangle.clone(), triangle, threshold, swept: Vec::new(), kept: Vec::new() }
     }
 
     fn span(&mut self, places: &[usize]) -> (Vec<usize>, Vec<usize>) {
         if !places.starts_with(&self.swept) {
             *self = Self::new(std::mem::take(&mut self.triangle), self.threshold);
         }
-        places[self.swept.len()..]
-            .iter()
-            .for_each(|&place| self.remove(place));
+        places[self.swept.len()..].iter().for_each(|&place| self.remove(place));
         let explained =
             |&place: &usize| self.left.row(place).dot(&self.left.row(place)) <= self.threshold;
-        (
-            self.kept.clone(),
-            (0..self.left.nrows()).filter(explained).collect(),
-        )
+        (self.kept.clone(), (0..self.left.nrows()).filter(explained).collect())
     }
 
     fn remove(&mut self, place: usize) {

@@ -30,13 +30,22 @@ impl Categories {
     }
 
     #[inline(always)]
-    pub fn observe<V: Lanes>(&mut self, isa: V::Isa, row: f64, code: u32, starts: &[Group], out: &mut [Group]) {
+    pub fn observe<V: Lanes>(
+        &mut self,
+        isa: V::Isa,
+        row: f64,
+        code: u32,
+        starts: &[Group],
+        out: &mut [Group],
+    ) {
         let concentration = (0.5 * self.by_code.len() as f64).max(1.0);
-        let (all, own) = (&mut self.all, self.by_code.entry(code).or_insert_with(|| Tally::new(starts.len())));
+        let (all, own) =
+            (&mut self.all, self.by_code.entry(code).or_insert_with(|| Tally::new(starts.len())));
         let surprise = (all.total as f64 + concentration) / (own.total as f64).max(1.0);
         for (group, (start, out)) in starts.iter().zip(out).enumerate() {
             let start: V = start.get(isa);
-            let likelihood = (own.count(group, start) * surprise + concentration) / (all.count(group, start) + concentration);
+            let likelihood = (own.count(group, start) * surprise + concentration)
+                / (all.count(group, start) + concentration);
             out.set(likelihood * (1.0 - OUTLIERS) + OUTLIERS);
         }
         for tally in [all, own] {
@@ -46,7 +55,10 @@ impl Categories {
 
     pub fn is_possible(&self, groups: usize) -> bool {
         let possible = |tally: &Tally| {
-            tally.since_start.len() == groups && are_sizes(&tally.since_start) && tally.latest_row.is_finite() && tally.total < 1 << 53
+            tally.since_start.len() == groups
+                && are_sizes(&tally.since_start)
+                && tally.latest_row.is_finite()
+                && tally.total < 1 << 53
         };
         self.by_code.values().chain([&self.all]).all(possible)
     }
@@ -61,7 +73,8 @@ impl Tally {
     #[inline(always)]
     fn count<V: Lanes>(&mut self, group: usize, start: V) -> V {
         let stale = start.constant(self.latest_row).less(start);
-        let before = V::select(stale, start.constant(0.0), self.since_start[group].get(start.isa()));
+        let before =
+            V::select(stale, start.constant(0.0), self.since_start[group].get(start.isa()));
         self.since_start[group].set(before + 1.0);
         before
     }

@@ -38,7 +38,8 @@ struct Rates {
 
 impl Counts {
     pub fn new(groups: usize) -> Self {
-        let mut counts = Self { roots: Real::in_own_units(groups), rates: vec![Rates::default(); groups] };
+        let mut counts =
+            Self { roots: Real::in_own_units(groups), rates: vec![Rates::default(); groups] };
         counts.set_scale(Scale { noise: 0.0, stride: 0.0, ..Scale::UNKNOWN });
         counts
     }
@@ -46,12 +47,25 @@ impl Counts {
     /// A density that is no narrower than Poisson noise can stand in for the probability of a count.
     pub fn set_scale(&mut self, scale: Scale) {
         let (noise, stride) = (scale.noise.max(POISSON_NOISE), scale.stride.max(POISSON_NOISE));
-        self.roots.set_scale(Scale { noise, stride, rounding: POISSON_NOISE, resting: 0.0, ..scale });
+        self.roots.set_scale(Scale {
+            noise,
+            stride,
+            rounding: POISSON_NOISE,
+            resting: 0.0,
+            ..scale
+        });
     }
 
     /// Turns the likelihoods of the count's root into those of the whole mixture.
     #[inline(always)]
-    pub fn mix_in_rates<V: Lanes>(&mut self, isa: V::Isa, count: f64, arrival: &Arrival, starts: &[Group], out: &mut [Group]) {
+    pub fn mix_in_rates<V: Lanes>(
+        &mut self,
+        isa: V::Isa,
+        count: f64,
+        arrival: &Arrival,
+        starts: &[Group],
+        out: &mut [Group],
+    ) {
         let (above, below) = (root(count + 0.5), root((count - 0.5).max(-0.375)));
         let surprise = arrival.surprise * (above + below) / (count + 0.875).min(1.0);
         let peak = log_poisson_peak(count);
@@ -59,14 +73,18 @@ impl Counts {
             let fresh = arrival.is_first_since::<V>(start.get(isa));
             let [poisson, geometric] = rates.probabilities(V::splat(isa, count), peak);
             let inlier = surprise * (1.0 - OUTLIERS);
-            let likelihoods = [poisson * inlier + OUTLIERS, geometric * inlier + OUTLIERS, out.get(isa)];
+            let likelihoods =
+                [poisson * inlier + OUTLIERS, geometric * inlier + OUTLIERS, out.get(isa)];
             out.restart_or(fresh, 1.0, rates.learn(count, likelihoods, fresh));
         }
     }
 
     pub fn is_possible(&self, groups: usize, rounds: u64) -> bool {
-        let possible = |rates: &Rates| are_sizes(rates.belief.iter().chain([&rates.weight, &rates.total]));
-        self.roots.is_possible(groups, rounds) && self.rates.len() == groups && self.rates.iter().all(possible)
+        let possible =
+            |rates: &Rates| are_sizes(rates.belief.iter().chain([&rates.weight, &rates.total]));
+        self.roots.is_possible(groups, rounds)
+            && self.rates.len() == groups
+            && self.rates.iter().all(possible)
     }
 }
 

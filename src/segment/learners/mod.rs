@@ -62,11 +62,20 @@ impl Learner {
     /// Writes each candidate's relative likelihood of a value that is present, and then learns it.
     /// Candidates that started after the column's previous value begin afresh.
     #[inline(always)]
-    pub fn observe<V: Lanes>(&mut self, isa: V::Isa, row: f64, value: f64, starts: &[Group], out: &mut [Group]) {
+    pub fn observe<V: Lanes>(
+        &mut self,
+        isa: V::Isa,
+        row: f64,
+        value: f64,
+        starts: &[Group],
+        out: &mut [Group],
+    ) {
         let (real, position) = match self {
             Self::Real(real) => (real, value),
             Self::Counts(counts) => (&mut counts.roots, counts::root(value)),
-            Self::Categories(categories) => return categories.observe::<V>(isa, row, value as u32, starts, out),
+            Self::Categories(categories) => {
+                return categories.observe::<V>(isa, row, value as u32, starts, out);
+            }
         };
         let arrival = real.observe::<V>(isa, row, position, starts, out);
         if let Self::Counts(counts) = self {

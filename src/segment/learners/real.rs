@@ -75,7 +75,12 @@ pub struct Arrival {
 
 impl Real {
     pub fn new(groups: usize) -> Self {
-        Self { unit: None, scale: Scale::UNKNOWN, last: None, segments: vec![Segments::default(); groups] }
+        Self {
+            unit: None,
+            scale: Scale::UNKNOWN,
+            last: None,
+            segments: vec![Segments::default(); groups],
+        }
     }
 
     /// A learner whose densities are for the column's own units.
@@ -89,7 +94,14 @@ impl Real {
     }
 
     #[inline(always)]
-    pub fn observe<V: Lanes>(&mut self, isa: V::Isa, row: f64, value: f64, starts: &[Group], out: &mut [Group]) -> Arrival {
+    pub fn observe<V: Lanes>(
+        &mut self,
+        isa: V::Isa,
+        row: f64,
+        value: f64,
+        starts: &[Group],
+        out: &mut [Group],
+    ) -> Arrival {
         let arrival = self.arrival(row, value);
         self.last = Some((row, value));
         for ((segments, start), out) in self.segments.iter_mut().zip(starts).zip(out) {
@@ -108,13 +120,22 @@ impl Real {
         let jump = JUMP * self.scale.noise * stretch;
         let surprise = PI * (jump + step * step / jump);
         let walk = walk_density(step / stretch, &self.scale) / stretch * surprise;
-        Arrival { row, value, previous_row, surprise, walk: (1.0 - OUTLIERS) * walk + OUTLIERS, per_unit }
+        Arrival {
+            row,
+            value,
+            previous_row,
+            surprise,
+            walk: (1.0 - OUTLIERS) * walk + OUTLIERS,
+            per_unit,
+        }
     }
 
     pub fn is_possible(&self, groups: usize, rounds: u64) -> bool {
         self.unit.is_none_or(|unit| unit.is_normal() && unit > 0.0)
             && self.scale.is_possible()
-            && self.last.is_none_or(|(row, value)| (0.0..rounds as f64).contains(&row) && value.is_finite())
+            && self
+                .last
+                .is_none_or(|(row, value)| (0.0..rounds as f64).contains(&row) && value.is_finite())
             && self.segments.len() == groups
             && self.segments.iter().all(Segments::is_possible)
     }
@@ -133,19 +154,30 @@ impl Arrival {
 fn walk_density(step: f64, scale: &Scale) -> f64 {
     let (moving, width) = (1.0 - scale.resting, scale.stride);
     // Rests score less as they become the rule: such a walk is better described as levels.
-    let rest = if step == 0.0 { scale.resting / scale.resolution.max(width / (8.0 * moving)) } else { 0.0 };
+    let rest = if step == 0.0 {
+        scale.resting / scale.resolution.max(width / (8.0 * moving))
+    } else {
+        0.0
+    };
     rest.max(moving * width / (PI * (width * width + step * step)))
 }
 
 impl Segments {
     /// Returns the relative likelihood, which means nothing in fresh lanes.
     #[inline(always)]
-    fn observe<V: Lanes>(&mut self, isa: V::Isa, arrival: &Arrival, scale: &Scale, fresh: V::Mask) -> V {
+    fn observe<V: Lanes>(
+        &mut self,
+        isa: V::Isa,
+        arrival: &Arrival,
+        scale: &Scale,
+        fresh: V::Mask,
+    ) -> V {
         let origin: V = self.origin.get(isa);
         let y = clamped((-origin + arrival.value) * arrival.per_unit, -FARTHEST, FARTHEST);
         let noise = self.noise(isa, scale);
         let point = [y.constant(arrival.row), self.lag.get(isa), y];
-        let (new, misses) = self.moments.predict(point, arrival.row - arrival.previous_row - 1.0, &noise);
+        let (new, misses) =
+            self.moments.predict(point, arrival.row - arrival.previous_row - 1.0, &noise);
         let judged = self.judge(&misses, &noise, arrival.surprise, fresh);
         self.moments.learn(new, judged.weight, fresh, arrival.row);
         self.origin.restart_or(fresh, arrival.value, origin);
@@ -153,7 +185,8 @@ impl Segments {
 
         let odds: V = self.walk.get(isa);
         let walk = odds * arrival.walk;
-        let new_odds = clamped(walk * judged.outlier * (1.0 / OUTLIERS), LEAST_BELIEF, 1.0 / LEAST_BELIEF);
+        let new_odds =
+            clamped(walk * judged.outlier * (1.0 / OUTLIERS), LEAST_BELIEF, 1.0 / LEAST_BELIEF);
         self.walk.restart_or(fresh, WALK_PRIOR / (1.0 - WALK_PRIOR), new_odds);
         (judged.likelihood + walk) / (odds + 1.0)
     }
@@ -165,17 +198,26 @@ impl Segments {
         let mut noise = [per_value; KINDS];
         for (kind, noise) in noise.iter_mut().enumerate() {
             let prior = NOISE_WEIGHT * NOISE_SHARE[kind] * scale.noise * scale.noise;
-            *noise = floored((self.squares[kind].get::<V>(isa) + prior) * per_value, scale.rounding * scale.rounding);
+            *noise = floored(
+                (self.squares[kind].get::<V>(isa) + prior) * per_value,
+                scale.rounding * scale.rounding,
+            );
         }
         noise
     }
 
     /// Scores the regressions, and updates their beliefs and sums of squares.
     #[inline(always)]
-    fn judge<V: Lanes>(&mut self, misses: &[Miss<V>; KINDS], noise: &[V; KINDS], surprise: f64, fresh: V::Mask) -> Judged<V> {
+    fn judge<V: Lanes>(
+        &mut self,
+        misses: &[Miss<V>; KINDS],
+        noise: &[V; KINDS],
+        surprise: f64,
+        fresh: V::Mask,
+    ) -> Judged<V> {
         let (isa, zero) = (noise[0].isa(), noise[0].constant(0.0));
         let (mut joint, mut squares) = ([zero; KINDS], [zero; KINDS]);
-let (mut likelihood, mut weight, mut error) = (zero, zero, zero);
+        let (mut likelihood, mut weight, mut error) = (zero, zero, zero);
         for kind in 0..KINDS {
             let (belief, miss): (V, _) = (self.belief[kind].get(isa), misses[kind]);
             let (density, nearness, square) = student(miss, noise[kind]);
@@ -184,7 +226,7 @@ let (mut likelihood, mut weight, mut error) = (zero, zero, zero);
             likelihood = likelihood + joint[kind];
             weight = inlier.mul_add(nearness, weight);
             error = belief.mul_add(miss.error, error);
-squares[kind] = square;
+            squares[kind] = square;
         }
         let share = reciprocal(likelihood);
         let outlier = share * OUTLIERS;
@@ -212,7 +254,11 @@ squares[kind] = square;
     fn is_possible(&self) -> bool {
         each([&self.origin]).all(f64::is_finite)
             && are_bounded([&self.lag])
-            && are_sizes(self.squares.iter().chain(&self.belief).chain([&self.count, &self.streak, &self.walk]))
+            && are_sizes(self.squares.iter().chain(&self.belief).chain([
+                &self.count,
+                &self.streak,
+                &self.walk,
+            ]))
             && self.moments.is_possible()
     }
 }
@@ -240,6 +286,7 @@ fn student<V: Lanes>(miss: Miss<V>, noise: V) -> (V, V, V) {
     let (width, square) = (noise * miss.spread * DEGREES, miss.error * miss.error);
     let inverse = reciprocal(width + square);
     let nearness = floored(width * inverse, LEAST_BELIEF);
-    let density = (nearness * nearness) * (nearness * nearness) * (PEAK * DEGREES.sqrt()) / width.sqrt();
+    let density =
+        (nearness * nearness) * (nearness * nearness) * (PEAK * DEGREES.sqrt()) / width.sqrt();
     (density, nearness, square * inverse * noise * (DEGREES + 1.0))
 }

@@ -50,10 +50,20 @@ impl Moments {
     /// Each kind's miss at the point `(t, y)`, given its noise variance. The value `lag` came
     /// `skipped + 1` rows earlier.
     #[inline(always)]
-    pub fn predict<V: Lanes>(&self, [t, lag, y]: [V; 3], skipped: f64, noise: &[V; KINDS]) -> (Deviation<V>, [Miss<V>; KINDS]) {
+    pub fn predict<V: Lanes>(
+        &self,
+        [t, lag, y]: [V; 3],
+        skipped: f64,
+        noise: &[V; KINDS],
+    ) -> (Deviation<V>, [Miss<V>; KINDS]) {
         let isa = t.isa();
-        let [tt, tx, ty, xx, xy]: [V; 5] =
-            [self.tt.get(isa), self.tx.get(isa), self.ty.get(isa), self.xx.get(isa), self.xy.get(isa)];
+        let [tt, tx, ty, xx, xy]: [V; 5] = [
+            self.tt.get(isa),
+            self.tx.get(isa),
+            self.ty.get(isa),
+            self.xx.get(isa),
+            self.xy.get(isa),
+        ];
         let doubt = reciprocal(tt + SLOPE_PRECISION);
         let (slope, lag_slope) = (ty * doubt, tx * doubt);
         let x = slope.mul_add(t.constant(skipped), lag) - self.x.get::<V>(isa);
@@ -61,9 +71,14 @@ impl Moments {
         let lag_spread = doubt * (skipped * skipped) + skipped;
 
         let level = Miss { error: new.y, spread: reciprocal(self.weight.get::<V>(isa)) + 1.0 };
-        let trend = Miss { error: new.y - slope * new.t, spread: (new.t * new.t).mul_add(doubt, level.spread) };
-        let detrended = [x - lag_slope * new.t, floored(xx - lag_slope * tx, 0.0), xy - lag_slope * ty];
-        let level_with_memory = level.with_memory([x, xx, xy], lag_spread, noise[2], MOST_MEMORY[0]);
+        let trend = Miss {
+            error: new.y - slope * new.t,
+            spread: (new.t * new.t).mul_add(doubt, level.spread),
+        };
+        let detrended =
+            [x - lag_slope * new.t, floored(xx - lag_slope * tx, 0.0), xy - lag_slope * ty];
+        let level_with_memory =
+            level.with_memory([x, xx, xy], lag_spread, noise[2], MOST_MEMORY[0]);
         let trend_with_memory = trend.with_memory(detrended, lag_spread, noise[3], MOST_MEMORY[1]);
         (new, [level, trend, level_with_memory, trend_with_memory])
     }
@@ -86,7 +101,8 @@ impl Moments {
     }
 
     pub fn is_possible(&self) -> bool {
-        are_sizes([&self.weight, &self.t, &self.tt, &self.xx]) && are_bounded([&self.x, &self.y, &self.tx, &self.ty, &self.xy])
+        are_sizes([&self.weight, &self.t, &self.tt, &self.xx])
+            && are_bounded([&self.x, &self.y, &self.tx, &self.ty, &self.xy])
     }
 }
 

@@ -152,7 +152,7 @@ def test_threads_that_share_a_combiner_or_a_detector_lose_nothing():
 
     with ThreadPoolExecutor(4) as pool:
         list(pool.map(feed, range(4)))
-    assert (live.rounds, detector.rows) == (800, 800 * 21)
+    assert (live.rounds, detector.rounds) == (800, 800 * 21)
 
 
 def noise(*shape):

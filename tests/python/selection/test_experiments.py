@@ -3,9 +3,9 @@ import math
 import numpy as np
 import pytest
 from scipy.special import logsumexp
-from selection import oracles
 
 import switchrs as sw
+from selection import oracles
 from switchrs import experiments
 from switchrs.experiments import _histogram_selection, _polynomial_selection
 from switchrs.models import Histogram, Polynomial

@@ -10,9 +10,9 @@ import polars as pl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from selection import oracles
 
 import switchrs as sw
+from selection import oracles
 from switchrs.models import Markov
 
 

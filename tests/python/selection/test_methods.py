@@ -7,9 +7,9 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy.integrate import quad
 from scipy.special import logsumexp, softmax
-from selection import oracles
 
 import switchrs as sw
+from selection import oracles
 from switchrs.models import AR, Histogram, Linear, Markov, Polynomial
 
 ROWS, WARM_UP = 40, 4

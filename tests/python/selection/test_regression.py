@@ -10,10 +10,10 @@ import statsmodels.api as sm
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
-from selection import oracles
 from statsmodels.tsa.ar_model import AutoReg, ar_select_order
 
 import switchrs as sw
+from selection import oracles
 from switchrs._core import models as core
 from switchrs.models import AR, Linear, Polynomial
 
