@@ -93,6 +93,16 @@ pub(super) trait Compact: Kernel {
     fn adopt(&mut self, local: Self::Local);
 }
 
+/// Runs any rule. Square loss has its own copy of the loop: in a shared one, the compiler computes
+/// the other losses' roots and quotients ahead of need.
+#[inline(always)]
+pub(super) fn run_any<V: Lanes, const SINGLE: bool>(width: Width<V, SINGLE>, kernel: &mut impl Kernel, rounds: Rounds, scratch: &mut Scratch) {
+    match rounds.score {
+        Score::Square => run(width, kernel, Rounds { score: Score::Square, ..rounds }, scratch),
+        _ => run(width, kernel, rounds, scratch),
+    }
+}
+
 /// Runs one block of experts. The commonest case keeps its state in registers.
 #[inline(always)]
 pub(super) fn run_compact<V: Lanes>(
@@ -111,7 +121,7 @@ pub(super) fn run_compact<V: Lanes>(
 }
 
 #[inline(always)]
-pub(super) fn run<V: Lanes, const SINGLE: bool>(
+fn run<V: Lanes, const SINGLE: bool>(
     width: Width<V, SINGLE>,
     kernel: &mut impl Kernel,
     mut rounds: Rounds,

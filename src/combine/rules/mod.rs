@@ -194,11 +194,11 @@ fn run(rule: &mut impl Compact, rounds: Rounds, scratch: &mut Scratch) {
 
 fn run_auto(auto: &mut Auto, rounds: Rounds, scratch: &mut Scratch) {
     match rounds.experts {
-        ..=LANES => dispatch!(isa => kernel::run(Width::<X8<_>, true>(isa), auto, rounds, scratch)),
+        ..=LANES => dispatch!(isa => kernel::run_any(Width::<X8<_>, true>(isa), auto, rounds, scratch)),
         _ => run_wide(auto, rounds, scratch),
     }
 }
 
 fn run_wide(rule: &mut impl Kernel, rounds: Rounds, scratch: &mut Scratch) {
-    dispatch!(isa => kernel::run(Width::<X8<_>, false>(isa), rule, rounds, scratch))
+    dispatch!(isa => kernel::run_any(Width::<X8<_>, false>(isa), rule, rounds, scratch))
 }
