@@ -96,7 +96,12 @@ pub(super) trait Compact: Kernel {
 /// Runs any rule. Square loss has its own copy of the loop: in a shared one, the compiler computes
 /// the other losses' roots and quotients ahead of need.
 #[inline(always)]
-pub(super) fn run_any<V: Lanes, const SINGLE: bool>(width: Width<V, SINGLE>, kernel: &mut impl Kernel, rounds: Rounds, scratch: &mut Scratch) {
+pub(super) fn run_any<V: Lanes, const SINGLE: bool>(
+    width: Width<V, SINGLE>,
+    kernel: &mut impl Kernel,
+    rounds: Rounds,
+    scratch: &mut Scratch,
+) {
     match rounds.score {
         Score::Square => run(width, kernel, Rounds { score: Score::Square, ..rounds }, scratch),
         _ => run(width, kernel, rounds, scratch),

@@ -28,10 +28,11 @@ mod loss;
 mod pending;
 mod rules;
 mod saving;
+mod series;
 mod settings;
 mod streams;
 
-pub use batch::{Combination, History, Times, run_many};
+pub use batch::{Combination, History, Times};
 pub use combiner::Combiner;
 pub use forecasts::Forecasts;
 pub use hindsight::best_sequence;
@@ -39,4 +40,5 @@ pub use kernel::Outputs;
 pub use loss::{LARGEST_VALUE, Loss, Score};
 pub use rules::Rule;
 pub use saving::Combiners;
+pub use series::run_many;
 pub use settings::{MAX_EXPERTS, Settings};

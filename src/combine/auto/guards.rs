@@ -129,6 +129,12 @@ impl Guards {
         z
     }
 
+    /// Whether `y` is the first change after a long constant start, which is a false start too.
+    #[inline(always)]
+    pub fn first_change(&self, y: f64) -> bool {
+        self.all.low == self.all.high && y != self.all.low && self.outcomes > LAST_REVIEW
+    }
+
     /// Whether the start has just proved false. Its outcomes then leave the range.
     #[inline(always)]
     pub fn review(&mut self) -> bool {

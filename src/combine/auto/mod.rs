@@ -266,13 +266,14 @@ impl Kernel for Auto {
         // What was issued before a restart is as false as the start was.
         let scored = issued.outcomes >= self.restarted;
         let blend = if scored { issued.blend } else { centre };
+        let first_change = self.guards.first_change(y);
         let z = self.guards.tame(
             y,
             span,
             blend,
             if score.of_probabilities() { 0.0 } else { self.scale.error },
         );
-        if self.guards.review() && !score.of_probabilities() {
+        if (self.guards.review() || first_change) && !score.of_probabilities() {
             return self.restart();
         }
         // Errors this small are ties, so that rounding never decides the sign of a step.

@@ -194,7 +194,9 @@ fn run(rule: &mut impl Compact, rounds: Rounds, scratch: &mut Scratch) {
 
 fn run_auto(auto: &mut Auto, rounds: Rounds, scratch: &mut Scratch) {
     match rounds.experts {
-        ..=LANES => dispatch!(isa => kernel::run_any(Width::<X8<_>, true>(isa), auto, rounds, scratch)),
+        ..=LANES => {
+            dispatch!(isa => kernel::run_any(Width::<X8<_>, true>(isa), auto, rounds, scratch))
+        }
         _ => run_wide(auto, rounds, scratch),
     }
 }
