@@ -118,3 +118,12 @@ def covering(markings, found, n):
         return (shared / spanned).max(axis=1) @ np.diff(own[:, 0]) / n
 
     return np.mean([cover(marked) for marked in markings])
+
+
+def scored_series(dataset):
+    """The values and markings of the real series without gaps in the Turing Change Point Dataset."""
+    return [
+        (np.array(series["values"]), list(series["annotations"].values()))
+        for name, series in dataset.items()
+        if name != "uk_coal_employ" and not name.startswith("quality_control")
+    ]

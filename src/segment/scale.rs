@@ -10,6 +10,8 @@ use serde::{Deserialize, Serialize};
 const SAMPLE: usize = 2048;
 /// The online scale looks back this many moves, and is renewed each time that a quarter have passed.
 const MEMORY: usize = 256;
+/// A few values may be quiet by chance, so their noise is overstated: twofold at this many.
+const WARM_UP: f64 = 16.0;
 /// Sizes stay within this factor of the unit, so that products of their squares stay finite.
 pub const SPAN: f64 = 1e45;
 
@@ -143,7 +145,8 @@ impl Recent {
         }
         let scale = Scale::of(self.values.iter().copied());
         (self.patience, self.moving) = (self.values.len() / 4, scale.is_some());
-        scale
+        let caution = 1.0 + WARM_UP / self.values.len() as f64;
+        scale.map(|scale| Scale { noise: (scale.noise * caution).min(f64::MAX), ..scale })
     }
 
     pub fn is_possible(&self) -> bool {

@@ -41,12 +41,14 @@ impl Categories {
         let concentration = (0.5 * self.by_code.len() as f64).max(1.0);
         let (all, own) =
             (&mut self.all, self.by_code.entry(code).or_insert_with(|| Tally::new(starts.len())));
-        let surprise = (all.total as f64 + concentration) / (own.total as f64).max(1.0);
+        let surprise = all.total as f64 / (own.total as f64).max(1.0);
+        // No segment can expect a category that has never occurred, so that is no evidence.
+        let vague = if own.total == 0 { 1.0 } else { OUTLIERS };
         for (group, (start, out)) in starts.iter().zip(out).enumerate() {
             let start: V = start.get(isa);
             let likelihood = (own.count(group, start) * surprise + concentration)
                 / (all.count(group, start) + concentration);
-            out.set(likelihood * (1.0 - OUTLIERS) + OUTLIERS);
+            out.set(likelihood * (1.0 - vague) + vague);
         }
         for tally in [all, own] {
             (tally.total, tally.latest_row) = (tally.total + 1, row);

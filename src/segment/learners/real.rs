@@ -29,6 +29,8 @@ const PEAK: f64 = 0.384_991_450_832_267_35;
 const JUMP: f64 = 4.0;
 /// Values further from a segment's first one, in units, count as this far.
 const FARTHEST: f64 = 1e5 * SPAN;
+/// Longer steps, in noise deviations, count as this long, or their rounding errors would be learned.
+const LONGEST_STEP: f64 = 1e9;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Real {
@@ -115,11 +117,12 @@ impl Real {
     fn arrival(&self, row: f64, value: f64) -> Arrival {
         let (previous_row, previous) = self.last.unwrap_or((f64::NEG_INFINITY, value));
         let per_unit = self.unit.map_or(1.0, f64::recip);
-        let stretch = if self.last.is_some() { (row - previous_row).sqrt() } else { 1.0 };
-        let step = ((value - previous) * per_unit).abs().min(FARTHEST);
+        let after_gap = self.last.is_some() && row - previous_row > 1.0;
+        let stretch = if after_gap { (row - previous_row).sqrt() } else { 1.0 };
+        let step = ((value - previous) * per_unit).abs().min(LONGEST_STEP * self.scale.noise);
         let jump = JUMP * self.scale.noise * stretch;
         let surprise = PI * (jump + step * step / jump);
-        let walk = walk_density(step / stretch, &self.scale) / stretch * surprise;
+        let walk = walk_density(step, stretch, &self.scale) * surprise;
         Arrival {
             row,
             value,
@@ -151,8 +154,8 @@ impl Arrival {
 
 /// The density of a step in a walk for which jumps and rests are routine, as they are for prices.
 #[inline(always)]
-fn walk_density(step: f64, scale: &Scale) -> f64 {
-    let (moving, width) = (1.0 - scale.resting, scale.stride);
+fn walk_density(step: f64, stretch: f64, scale: &Scale) -> f64 {
+    let (moving, width) = (1.0 - scale.resting, scale.stride * stretch);
     // Rests score less as they become the rule: such a walk is better described as levels.
     let rest = if step == 0.0 {
         scale.resting / scale.resolution.max(width / (8.0 * moving))
@@ -174,8 +177,10 @@ impl Segments {
     ) -> V {
         let origin: V = self.origin.get(isa);
         let y = clamped((-origin + arrival.value) * arrival.per_unit, -FARTHEST, FARTHEST);
+        let (lag, reach): (V, _) = (self.lag.get(isa), LONGEST_STEP * scale.noise);
+        let y = y.max(lag - reach).min(lag + reach);
         let noise = self.noise(isa, scale);
-        let point = [y.constant(arrival.row), self.lag.get(isa), y];
+        let point = [y.constant(arrival.row), lag, y];
         let (new, misses) =
             self.moments.predict(point, arrival.row - arrival.previous_row - 1.0, &noise);
         let judged = self.judge(&misses, &noise, arrival.surprise, fresh);
@@ -287,6 +292,6 @@ fn student<V: Lanes>(miss: Miss<V>, noise: V) -> (V, V, V) {
     let inverse = reciprocal(width + square);
     let nearness = floored(width * inverse, LEAST_BELIEF);
     let density =
-        (nearness * nearness) * (nearness * nearness) * (PEAK * DEGREES.sqrt()) / width.sqrt();
+        (nearness * nearness) * (nearness * inverse) * (width.sqrt() * (PEAK * DEGREES.sqrt()));
     (density, nearness, square * inverse * noise * (DEGREES + 1.0))
 }
