@@ -6,10 +6,10 @@ import time
 from pathlib import Path
 
 import numpy as np
-from changepoint_cases import CHANGING, UNCHANGING, covering, f1, scored_series
-from harness import Row, best_times, race
 
 import switchrs as sw
+from changepoint_cases import CHANGING, UNCHANGING, covering, f1, scored_series
+from harness import Row, best_times, race
 
 
 def _workloads(sizes):
@@ -65,7 +65,9 @@ def bench_skchange():
     for name, detector in detectors.items():
         detector.fit_predict(np.random.default_rng(0).normal(size=(200, 1)))  # Compiles.
         for work, y, _ in _workloads([10**3, 10**5, 10**6]):
-            yield _beside(work, y, f"skchange {name}", lambda y, own=detector: own.fit_predict(y[:, None]))
+            yield _beside(
+                work, y, f"skchange {name}", lambda y, own=detector: own.fit_predict(y[:, None])
+            )
 
 
 def _bocpd():
@@ -132,7 +134,9 @@ def bench_accuracy():
     yield "\n| Changes | switchrs | ruptures |\n|---|--:|--:|"
     for name, make in CHANGING.items():
         cases = [make(rng) for _ in range(100)]
-        yield _line(name, *(_scores(find, [(y, [marks]) for y, marks in cases]) for find in finders))
+        yield _line(
+            name, *(_scores(find, [(y, [marks]) for y, marks in cases]) for find in finders)
+        )
     stairs = np.repeat(5.0 * np.arange(200), 100)
     counts = [len(_ours(stairs + rng.normal(size=len(stairs)))) for _ in range(100)]
     yield f"\nChanges in 100 staircases, and how often: {np.unique(counts, return_counts=True)}"

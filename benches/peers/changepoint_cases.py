@@ -121,7 +121,7 @@ def covering(markings, found, n):
 
 
 def scored_series(dataset):
-    """The values and markings of the real series without gaps in the Turing Change Point Dataset."""
+    """The values and markings of the Turing Change Point Dataset's real series without gaps."""
     return [
         (np.array(series["values"]), list(series["annotations"].values()))
         for name, series in dataset.items()

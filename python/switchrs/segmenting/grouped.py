@@ -24,7 +24,7 @@ _TIMES_SHOWN = 4
 
 
 class ChangepointsBySeries(Summarised, Mapping[Hashable, Changepoints]):
-    """A mapping from each series' key to its :class:`Changepoints`, whose rows are in time order."""
+    """A mapping from each series' key to its :class:`Changepoints`, with rows in time order."""
 
     def __init__(
         self, whole: Changepoints, split: Split, table: Table, by: list[Any], time: Hashable
@@ -51,7 +51,7 @@ class ChangepointsBySeries(Summarised, Mapping[Hashable, Changepoints]):
 
     @cached_property
     def changes(self) -> Any:
-        """A data frame of all changes: the series, the time, the ``location`` and ``confidence``."""
+        """A data frame of all changes: series, time, ``location`` and ``confidence``."""
         import narwhals as nw
 
         bounds, changes = self._split.bounds, self._changes

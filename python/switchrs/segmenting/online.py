@@ -131,7 +131,7 @@ class ChangeDetector(Summarised):
         return Summary(
             f"ChangeDetector after {self.rounds:,} rows",
             remarks=[
-                f"A change in the last {self.window:,} rows has probability {self.probability:.3f}.",
+                f"A change in the last {self.window:,} rows: probability {self.probability:.3f}.",
                 f"The current segment most likely runs from {since}.",
             ],
         )

@@ -4,11 +4,11 @@ import json
 
 import numpy as np
 import pytest
-from changepoint_cases import CHANGING, UNCHANGING, covering, f1, scored_series
 from hypothesis import given
 from hypothesis import strategies as st
 
 import switchrs as sw
+from changepoint_cases import CHANGING, UNCHANGING, covering, f1, scored_series
 
 
 def locations(y, **options):
@@ -131,7 +131,9 @@ def test_extra_spread_in_counts_is_no_change(mean, shape):
 
 def test_categories_change_their_frequencies():
     rng = np.random.default_rng(6)
-    y = np.concatenate([rng.choice(list("abc"), 200, p=p) for p in ([0.7, 0.2, 0.1], [0.1, 0.2, 0.7])])
+    y = np.concatenate(
+        [rng.choice(list("abc"), 200, p=p) for p in ([0.7, 0.2, 0.1], [0.1, 0.2, 0.7])]
+    )
     found = sw.changepoints(y)
     assert found.locations.tolist() == [pytest.approx(200, abs=5)]
     assert [own.value for own in found.segments] == ["a", "c"]
@@ -180,5 +182,7 @@ def test_the_scores_give_the_published_figures_for_no_changes(shared):
 
 def test_real_series_score_above_the_best_published_defaults(shared):
     series = scored_series(json.loads((shared / "data/changepoints/tcpd.json").read_text()))
-    scores = [(f1(marks, locations(y)), covering(marks, locations(y), len(y))) for y, marks in series]
+    scores = [
+        (f1(marks, locations(y)), covering(marks, locations(y), len(y))) for y, marks in series
+    ]
     assert np.all(np.mean(scores, axis=0) > [0.645, 0.657])

@@ -57,7 +57,10 @@ def test_every_spelling_of_a_gap_is_a_gap():
 def test_text_truth_values_and_coded_columns_are_categories(y):
     found = sw.changepoints(y)
     assert found.locations.tolist() == [31]
-    assert [(own.kind, own.value) for own in found.segments] == [("categories", y[0]), ("categories", y[60])]
+    assert [(own.kind, own.value) for own in found.segments] == [
+        ("categories", y[0]),
+        ("categories", y[60]),
+    ]
     assert list(found.fitted) == [y[0]] * 31 + [y[60]] * 30
 
 
@@ -127,7 +130,11 @@ def test_the_plot_shows_data_fit_and_probability_under_literal_names():
     figure = found.plot()
     figure.canvas.draw()
     above, below = figure.axes
-    assert [text.get_text() for text in above.get_legend().get_texts()] == ["data", "fitted", "change"]
+    assert [text.get_text() for text in above.get_legend().get_texts()] == [
+        "data",
+        "fitted",
+        "change",
+    ]
     assert (above.get_ylabel(), below.get_xlabel()) == (r"\$a_\$ <b>", "day")
     np.testing.assert_array_equal(below.lines[0].get_ydata(), found.probability)
     assert "<b>" not in found._repr_html_()

@@ -8,15 +8,19 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from changepoint_cases import UNCHANGING
 
 import switchrs as sw
+from changepoint_cases import UNCHANGING
 
 RNG = np.random.default_rng(0)
 Y = RNG.normal(size=400) + np.repeat([0, 6], 200)
 FAMILIES = {"load": "real", "faults": "counts", "mode": "categories"}
 FRAME = pd.DataFrame(
-    {"mode": ["on", "off", None, "on"] * 50 + ["idle"] * 200, "load": Y, "faults": RNG.poisson(2, 400)}
+    {
+        "mode": ["on", "off", None, "on"] * 50 + ["idle"] * 200,
+        "load": Y,
+        "faults": RNG.poisson(2, 400),
+    }
 )
 
 
@@ -32,7 +36,10 @@ def test_a_change_is_recent_for_one_window_and_its_start_stays(simd_level):
 @pytest.mark.parametrize("noise", ["normal", "Student's t, 3 degrees", "one outlier", "AR(1), 0.9"])
 def test_noise_seldom_raises_a_confident_alarm(noise):
     rng = np.random.default_rng(1)
-    peaks = [sw.ChangeDetector().extend(UNCHANGING[noise](rng, 500)).probability.max() for _ in range(200)]
+    peaks = [
+        sw.ChangeDetector().extend(UNCHANGING[noise](rng, 500)).probability.max()
+        for _ in range(200)
+    ]
     assert np.mean(np.array(peaks) > 0.95) <= 0.05
 
 
@@ -70,7 +77,10 @@ def test_a_checkpoint_goes_on_exactly(cut, tmp_path):
     expected = whole.extend(FRAME).probability[cut:]
     first.extend(FRAME[:cut])
     first.save(tmp_path / "detector")
-    for second in (sw.ChangeDetector.load(tmp_path / "detector"), pickle.loads(pickle.dumps(first))):
+    for second in (
+        sw.ChangeDetector.load(tmp_path / "detector"),
+        pickle.loads(pickle.dumps(first)),
+    ):
         assert second.extend(FRAME[cut:]).probability.equals(expected)
         assert second.to_bytes() == whole.to_bytes()
 
