@@ -29,6 +29,7 @@ type Flat<'py> = (Array<'py, f64>, Array<'py, i64>, Array<'py, f64>);
 
 fn flatten(py: Python<'_>, found: Vec<Segmentation>) -> Flat<'_> {
     let (mut probability, mut starts, mut fits) = (Vec::new(), Vec::new(), Vec::new());
+    let rows: usize = found.iter().map(|series| series.probability.len()).sum();
     for series in found {
         for segment in series.segments {
             starts.push((probability.len() + segment.start) as i64);
@@ -43,6 +44,7 @@ fn flatten(py: Python<'_>, found: Vec<Segmentation>) -> Flat<'_> {
             true => probability = series.probability,
             false => probability.extend(series.probability),
         }
+        probability.reserve_exact(rows - probability.len());
     }
     (probability.into_pyarray(py), starts.into_pyarray(py), fits.into_pyarray(py))
 }

@@ -24,7 +24,7 @@ const FADING: f64 = 0.4;
 const STREAK_GAIN: f64 = 0.2;
 /// The degrees of freedom of the noise, and the peak of its density.
 const DEGREES: f64 = 7.0;
-const PEAK: f64 = 0.384_991_450_832_267_35;
+const PEAK: f64 = 0.384_991_450_832_267_3;
 /// The vague density is a Cauchy around the previous value, this many noise deviations wide.
 const JUMP: f64 = 4.0;
 /// Values further from a segment's first one, in units, count as this far.
