@@ -104,9 +104,15 @@ def measure(setting, runs, random):
         methods = [
             name for name in METHODS if setting.models[0].exchangeable or name != "fast_switch"
         ]
-        for name, choice in sw.compare(y[:rows], setting.models, old, methods).items():
+        choices = sw.compare(y[:rows], setting.models, old, methods)
+        # All methods but the fast switch mix the same fits, so those score the new rows once.
+        fits = choices["switch"]._problem.fits
+        densities = np.exp([fit.log_density(y[rows:], new) for fit in fits])
+        for name, choice in choices.items():
+            frozen = name == "fast_switch"
+            mixture = choice.density(y[rows:], new) if frozen else choice.posterior @ densities
             found[METHODS.index(name)] += choice.index == setting.true
-            excess[METHODS.index(name)] += np.mean(truth[rows:] - choice.log_density(y[rows:], new))
+            excess[METHODS.index(name)] += np.mean(truth[rows:] - np.log(mixture))
     ran = np.where(np.isin(METHODS, methods), 1 / runs, np.nan)
     return 100 * found * ran, excess * ran
 
@@ -137,7 +143,7 @@ def main(runs=200, seed=0):
         ratios = np.array([excess[own] / excess[aic] for _, _, excess in chosen])
         mean = stats.gmean(ratios)
         print(
-            f"Its excess loss over AIC's, in {name}: geometric mean {mean:.2f}, worst {ratios.max():.2f}."
+            f"Excess loss over AIC's, {name}: geometric mean {mean:.2f}, worst {ratios.max():.2f}."
         )
 
 

@@ -30,7 +30,7 @@ class Ramp:
 
     def draw(self, panel: Axes) -> None:
         grid = np.linspace(0, 1, 200)
-        panel.hist(self.sample(1000, 0, 0), 20, (0, 1), density=True, color="0.8")
+        panel.hist(self.sample(1000, 0, 0), 20, range=(0, 1), density=True, color="0.8")
         panel.plot(grid, self.density(grid), color="black")
         panel.set(xlabel="y", ylabel="density")
 

@@ -42,12 +42,11 @@ def curves(runs: Iterable[Run]) -> dict[str, Curve]:
             risk = np.cumsum(redundancy) / math.log(2)
             own = sums.get(method, [0, 0, 0])
             sums[method] = [own[0] + selected, own[1] + risk, own[2] + risk**2]
-    return {
-        method: _curve(*(total / count for total in own), count) for method, own in sums.items()
-    }
+    return {method: _curve(own, count) for method, own in sums.items()}
 
 
-def _curve(selected: Floats, risk: Floats, square: Floats, runs: int) -> Curve:
+def _curve(sums: list[Any], runs: int) -> Curve:
+    selected, risk, square = (total / runs for total in sums)
     return Curve(selected, risk, np.sqrt(np.maximum(square - risk**2, 0) / max(runs - 1, 1)))
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import copy
 from typing import Any
 
@@ -14,10 +15,10 @@ from .. import _frames
 def private(data: Any) -> Any:
     """A copy whose rows can be taken: lists become arrays, and other kinds stay what they are."""
     if isinstance(data, list | tuple | range):
-        try:
-            return np.array(data)
-        except ValueError:
-            return np.fromiter(data, object)
+        with contextlib.suppress(ValueError):
+            if (numbers := np.array(data)).dtype.kind in "biuf":
+                return numbers
+        return np.fromiter(data, object)
     return data.tocsr(copy=True) if hasattr(data, "tocsr") else copy.copy(data)
 
 

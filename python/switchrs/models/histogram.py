@@ -52,7 +52,7 @@ class _Histograms(Family):
 
 @dataclass(frozen=True, repr=False)
 class Histogram(BuiltIn):
-    """A density with ``bins`` equal bins over ``range``, by Laplace's rule (count + 1) / (n + bins).
+    """``bins`` equal bins over ``range``, with Laplace's rule (count + 1) / (n + bins).
 
     By default the range is the data's, and new values may fall in heavy tails outside it. Tied
     values are spread evenly over their rounding interval. ``select`` gives it a prior ∝ 1 / bins.
@@ -103,7 +103,9 @@ class HistogramFit(Summarised):
     def heights(self) -> Floats:
         """The density in each bin."""
         inside = 1 - 2 * self._tail_mass
-        return (self.counts + 1) * (inside / (self._rows + self.model.bins) / self._bin_width)
+        return np.add(self.counts, 1, dtype=float) * (
+            inside / (self._rows + self.model.bins) / self._bin_width
+        )
 
     @property
     def parameters(self) -> dict[str, Floats]:
@@ -135,7 +137,7 @@ class HistogramFit(Summarised):
         scores[distance > 0] = self._log_tail(distance[distance > 0])
         return Labels.of(y).by_row(scores, "log_density")
 
-    def _log_tail(self, distance: Floats) -> Floats | float:
+    def _log_tail(self, distance: Floats) -> Any:
         if self.model.range is not None:
             return -math.inf
         scale = (self.range[1] - self.range[0]) / math.sqrt(self._rows + 1)

@@ -18,8 +18,9 @@ from . import _rows
 class Refit:
     """A learner that is refitted whenever the rows have grown by a tenth, at ⌊1.1^i⌋ rows.
 
-    ``fit(y, x)`` gets the first rows, and returns a new fitted object. ``score(fitted, y, x, start)``
-    returns the log density of each row of ``y[start:]``, given only the rows before it.
+    ``fit(y, x)`` gets the first rows, and returns a new fitted object.
+    ``score(fitted, y, x, start)`` returns the log density of each row of ``y[start:]``, given only
+    the rows before it.
 
     ``exchangeable`` says whether the order of the rows means nothing. It has no default, because
     a shuffled time series loses its structure. The first fit gets ``warm_up`` rows, or half of all

@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from .._arrays import as_count, as_number
 from .._core import models as core
+from .._core.models import Fit
 from ._columns import Layout, Source, as_complete
 from ._family import BuiltIn, Family
 from .regression_fit import RegressionFit
@@ -64,7 +65,7 @@ class Regressions(Family):
     def leave_one_out(self, first: int) -> list[float]:
         return self.core.leave_one_out(first)
 
-    def _named(self, fits: list[core.Fit]) -> list[RegressionFit]:
+    def _named(self, fits: list[Fit]) -> list[RegressionFit]:
         parts = zip(self.models, fits, self.columns, strict=True)
         return [RegressionFit(model, fit, self.layout, columns) for model, fit, columns in parts]
 

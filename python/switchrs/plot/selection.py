@@ -23,7 +23,7 @@ _TICKS = 25
 
 
 def catch_up(choice: Choice) -> Figure:
-    """Figure 2.1: the bits that each model and method needs beyond the Bayes mixture, and the path."""
+    """Figure 2.1: the bits that each model and the method need beyond Bayes, and the path."""
     figure, (above, below) = style.panels(2, sharex=True)
     problem, (path, own) = choice._problem, choice._trace
     rounds = Labels(index=problem.index).row_axis(problem.rows)

@@ -26,6 +26,7 @@ class Problem:
         self, y: object, models: object, x: object, order: object, prior: object, shuffles: object
     ) -> None:
         self.models = _as_models(models)
+        _require_aligned(y, x)
         groups: dict[Hashable, list[int]] = {}
         for index, model in enumerate(self.models):
             groups.setdefault(model._group if _is_built_in(model) else None, []).append(index)
@@ -66,7 +67,7 @@ class Problem:
 
     @cached_property
     def first_compared_row(self) -> int:
-        """Autoregressions are compared on the rows that have all lags, unless other families are too."""
+        """Autoregressions are compared on the rows with all lags, unless mixed with others."""
         return self.families[0].first_complete_row() if len(self.families) == 1 else 0
 
     @cached_property
@@ -106,10 +107,19 @@ def _as_models(models: object) -> tuple[Any, ...]:
             raise TypeError(f"models[{index}] is the class {model.__name__}, not an instance of it")
         if not callable(getattr(model, "log_predictive", None)):
             raise TypeError(
-                f"models[{index}] ({type(model).__name__}) needs a method log_predictive(y, x=None)."
+                f"models[{index}] ({type(model).__name__}) needs a method log_predictive(y, x)."
                 " Add one, or wrap a learner in switchrs.models.Refit."
             )
     return listed
+
+
+def _require_aligned(y: object, x: object) -> None:
+    """Rows are paired by position, which is a mistake if their labels say otherwise."""
+    own, other = Labels.of(y).index, Labels.of(x).index
+    if own is None or other is None or own.equals(other) or len(own) != len(other):
+        return
+    if own.isin(other).all() and other.isin(own).all():
+        raise ValueError("y and x have the same index in different orders. Pass x.loc[y.index].")
 
 
 def _is_built_in(model: object) -> bool:

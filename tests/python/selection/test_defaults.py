@@ -96,6 +96,11 @@ def test_missing_values_are_named_by_their_own_row():
         sw.select(Y, [Linear(["a", "b"])], pd.DataFrame({"a": X, "b": gap}))
 
 
+def test_series_whose_labels_disagree_are_not_paired_by_position():
+    with pytest.raises(ValueError, match="different orders"):
+        sw.select(pd.Series(Y).sort_values(), DEGREES, pd.Series(X))
+
+
 def test_sunspots_and_inflation_get_their_known_orders():
     sunspots = sm.datasets.sunspots.load_pandas().data["SUNACTIVITY"]
     inflation = sm.datasets.macrodata.load_pandas().data["infl"]
