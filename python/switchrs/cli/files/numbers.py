@@ -1,0 +1,70 @@
+"""Numbers as people write them: either decimal mark, groups of digits, signs and units."""
+
+from __future__ import annotations
+
+import polars as pl
+
+_MISSING = ["", "na", "n/a", "#n/a", "n.a.", "nan", "<na>", "nat", "null", "none", "nil", "\\n"]
+_MISSING += ["-", "--", "–", "—", ".", "..", "?"]
+_OTHER = {".": ",", ",": "."}
+_CURRENCY = r"\s*(\p{Sc}|USD|EUR|GBP|CHF)\s*"
+# What makes a number's spelling plain, but for its decimal mark and the other mark.
+_REWRITES = {
+    r"^'|^=\"|\"$|^\"": "",
+    _CURRENCY: "",
+    "[−–]": "-",
+    r"^\((.*)\)$|^(.*\d)-$": "-${1}${2}",
+    r"(\d)[\s'’](\d{3})": "${1}${2}",
+    r"(\d{2})[\s'’](\d{3})": "${1}${2}",
+    r"(\d)\s*%$": "${1}e-2",
+}
+
+
+def stripped(cells: pl.Series) -> pl.Series:
+    """Text without its padding, and null for every spelling of a missing value."""
+    text = cells.cast(pl.String).str.strip_chars()
+    short = text.filter(text.str.len_bytes() <= 4).unique()
+    missing = short.filter(short.str.to_lowercase().is_in(_MISSING))
+    return text.set(text.is_in(missing.implode()), None) if len(missing) else text
+
+
+def plain(cells: pl.Series) -> pl.Series:
+    text = stripped(cells)
+    if text.str.contains(r"[^\d.,e-]|-$").any():
+        for pattern, replacement in _REWRITES.items():
+            text = text.str.replace_all(pattern, replacement)
+    return text
+
+
+def fits(text: pl.Series, mark: str) -> pl.Series:
+    """Which plain cells are numbers if ``mark`` is the decimal mark."""
+    group = f"[{_OTHER[mark]}]"
+    whole = rf"(\d+|[1-9]\d{{0,2}}({group}\d{{3}})+|[1-9]\d?({group}\d\d)+{group}\d{{3}})"
+    digits = rf"({whole}([{mark}]\d*)?|[{mark}]\d+)([eE][-+]?\d+)?"
+    return text.str.contains(rf"^[-+]?({digits}|(?i:inf|infinity))$")
+
+
+def share(cells: pl.Series) -> float | None:
+    """How many of the filled cells are numbers or formula errors. None if none is filled."""
+    text = plain(cells).drop_nulls()
+    numeric = fits(text, ".") | fits(text, ",") | text.str.contains(r"^#[A-Z/0]+[!?]$")
+    return numeric.sum() / len(text) if len(text) else None
+
+
+def mark_shown(text: pl.Series) -> str | None:
+    """The decimal mark that most cells call for, of those that allow only one."""
+    point, comma = fits(text, "."), fits(text, ",")
+    lead = int((point & ~comma).sum()) - int((comma & ~point).sum())
+    if not lead:
+        return "." if (point & ~comma).any() else None
+    return "." if lead > 0 else ","
+
+
+def parsed(text: pl.Series, mark: str) -> pl.Series:
+    """Floats, and null where a plain cell is no number."""
+    if text.str.contains(_OTHER[mark], literal=True).any():
+        text = text.set(~fits(text, mark).fill_null(True), None)
+        text = text.str.replace_all(_OTHER[mark], "", literal=True)
+    if mark == ",":
+        text = text.str.replace(",", ".", literal=True)
+    return text.cast(pl.Float64, strict=False)

@@ -1,0 +1,202 @@
+"""A table whose columns are found by name, and read as numbers, times or labels on demand."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from functools import cached_property
+from typing import Literal
+
+import polars as pl
+
+from . import dates, numbers
+from .grid import UNNAMED, Grid, fold
+
+Kind = Literal["numbers", "dates", "text", "empty"]
+_SAMPLE = 500
+_TRUTHS = {"true": 1.0, "false": 0.0, "yes": 1.0, "no": 0.0}
+
+
+class Sheet:
+    """No cell is ever skipped: one that cannot be read is an error that names its row."""
+
+    def __init__(self, grid: Grid, decimal: str | None, date_order: str | None) -> None:
+        self.grid, self.names = grid, grid.cells.columns
+        self._decimal, self._date_order = decimal, date_order
+        self._kinds: dict[str, Kind] = {}
+        self.parsed: dict[str, pl.Series] = {}
+        """The columns that have been read as numbers or times."""
+
+    def __len__(self) -> int:
+        return len(self.grid.cells)
+
+    def lookup(self, name: str) -> str | None:
+        """The column of that name, or else the one whose name differs only in case or spacing."""
+        if name in self.names:
+            return name
+        like = [own for own in self.names if fold(own) == fold(name)]
+        if len(like) > 1:
+            raise ValueError(f"{name!r} could be the column {like[0]!r} or {like[1]!r}")
+        return like[0] if like else None
+
+    def find(self, name: str, option: str) -> str:
+        if (found := self.lookup(name)) is None:
+            raise ValueError(f"{option} names the column {name!r}, but {self.listing()}")
+        return found
+
+    def find_all(self, lists: Iterable[str], option: str) -> list[str]:
+        """The columns of an option that may be repeated, and may hold commas between names."""
+        names = [name for own in lists for name in ([own] if self.lookup(own) else own.split(","))]
+        return list(dict.fromkeys(self.find(name, option) for name in names))
+
+    def listing(self) -> str:
+        more = ", …" * (len(self.names) > 20)
+        return f"the table has {', '.join(map(repr, self.names[:20]))}{more}"
+
+    def kind(self, name: str) -> Kind:
+        """What most of a column's cells are."""
+        if name not in self._kinds:
+            self._kinds[name] = _kind(self.grid.cells[name])
+        return self._kinds[name]
+
+    def numbers(self, name: str) -> pl.Series:
+        """Floats, with null for missing cells. Truth values count as 0 and 1."""
+        if name not in self.parsed or self.parsed[name].dtype != pl.Float64:
+            self.parsed[name] = self._numbers(self.grid.cells[name])
+        return self.parsed[name]
+
+    def times(self, name: str) -> pl.Series:
+        """Dates, times or numbers, of which none is missing."""
+        cells = self.grid.cells[name]
+        if self.kind(name) == "numbers":
+            times = _whole(self.numbers(name))
+        elif cells.dtype.is_temporal():
+            zoned = getattr(cells.dtype, "time_zone", None)
+            times = cells.dt.convert_time_zone("UTC").dt.replace_time_zone(None) if zoned else cells
+        else:
+            times = self.parsed[name] = _days(self._dates(numbers.stripped(cells)))
+        if times.null_count():
+            raise ValueError(f"{self.place(name, times.is_null())} has no time")
+        return times
+
+    def labels(self, name: str) -> pl.Series:
+        """Text as it stands, so that series ``007`` and ``NA`` keep their names."""
+        cells = self.grid.cells[name]
+        text = (_whole(cells) if cells.dtype.is_float() else cells).cast(pl.String)
+        text = text.str.strip_chars().str.replace(r"^'([-=+@])", "$1")
+        return text.replace("", None)
+
+    def values(self, name: str) -> pl.Series:
+        """Numbers if that is what the column holds, and otherwise labels."""
+        if self.kind(name) in ("numbers", "empty"):
+            return self.numbers(name)
+        return numbers.stripped(self.labels(name))
+
+    def place(self, name: str, wrong: pl.Series) -> str:
+        return f"row {self.grid.rows[wrong.arg_true()[0]]} of column {name!r}"
+
+    @cached_property
+    def decimal(self) -> str | None:
+        """The decimal mark that was given, or that the first rows of all columns agree on."""
+        if self._decimal:
+            return self._decimal
+        head = self.grid.cells.head(_SAMPLE)
+        texts = [own for own in head if own.dtype == pl.String and self.kind(own.name) == "numbers"]
+        marks = {numbers.mark_shown(numbers.plain(own)) for own in texts} - {None}
+        return marks.pop() if len(marks) == 1 else None
+
+    def _numbers(self, cells: pl.Series) -> pl.Series:
+        if cells.dtype.is_numeric() or cells.dtype in (pl.Boolean, pl.Null):
+            return cells.cast(pl.Float64).fill_nan(None)
+        if cells.dtype.is_nested():
+            raise ValueError(f"column {cells.name!r} holds {cells.dtype}, and not numbers")
+        cells = cells.cast(pl.String)
+        values = cells.cast(pl.Float64, strict=False)
+        if values.null_count() == cells.null_count() and self._points_are_decimal():
+            return values.fill_nan(None)
+        text = numbers.plain(cells)
+        if text.head(_SAMPLE).str.to_lowercase().is_in(list(_TRUTHS)).all(ignore_nulls=True):
+            text = text.str.to_lowercase().replace(_TRUTHS)
+        values = numbers.parsed(text, self._mark(text))
+        if (wrong := values.is_null() & text.is_not_null()).any():
+            raise ValueError(
+                f"{self.place(cells.name, wrong)} is {cells.filter(wrong)[0]!r}, which is not a "
+                "number. Correct that cell, or empty it"
+            )
+        return values
+
+    def _points_are_decimal(self) -> bool:
+        return self.decimal == "." or (self.decimal is None and self.grid.delimiter in (",", None))
+
+    def _mark(self, text: pl.Series) -> str:
+        marked = text.str.contains("[.,]")
+        if self._decimal or not marked.any():
+            return self._decimal or "."
+        mark = numbers.mark_shown(text.head(_SAMPLE)) or numbers.mark_shown(text) or self.decimal
+        doubtful = marked & numbers.fits(text, ".") if mark is None else marked.clear()
+        if self._points_are_decimal() and mark is None:
+            doubtful &= text.str.contains(",", literal=True)
+        if doubtful.any():
+            cell = text.filter(doubtful)[0]
+            raise ValueError(
+                f"{self.place(text.name, doubtful)} is {cell}, which could have decimals or "
+                "thousands. Pass --decimal . or --decimal , to name the decimal mark"
+            )
+        return mark or "."
+
+    def _dates(self, text: pl.Series) -> pl.Series:
+        readings = dates.readings(text, self._date_order)
+        best, *others = sorted(readings.values(), key=pl.Series.null_count)
+        if (wrong := best.is_null() & text.is_not_null()).any():
+            raise ValueError(
+                f"{self.place(text.name, wrong)} is {text.filter(wrong)[0]!r}, which is not a date "
+                "like the others. Write it as 2024-01-31, or pass --dates, --time or --keep-order"
+            )
+        for other in others:
+            if other.null_count() == best.null_count() and (differs := other != best).any():
+                order = self._order_shown(text.name)
+                if order is None:
+                    raise ValueError(
+                        f"{self.place(text.name, differs)} is {text.filter(differs)[0]!r}, which "
+                        "could have the day or the month first. Pass --dates dmy or --dates mdy"
+                    )
+                best = readings[order]
+        return best.alias(text.name)
+
+    def _order_shown(self, name: str) -> str | None:
+        """The order of day and month, if another column of dates allows only one."""
+        for cells in self.grid.cells.drop(name).select(pl.col(pl.String)):
+            if self.kind(cells.name) == "dates":
+                text = numbers.stripped(cells)
+                readings = dates.readings(text, None).items()
+                fitting = [own for own, read in readings if read.null_count() == text.null_count()]
+                if fitting in (["dmy"], ["mdy"]):
+                    return fitting[0]
+        return None
+
+
+def is_unnamed(name: str) -> bool:
+    return name.startswith(UNNAMED) and name.removeprefix(UNNAMED).isdigit()
+
+
+def _kind(cells: pl.Series) -> Kind:
+    if cells.null_count() == len(cells):
+        return "empty"
+    if cells.dtype != pl.String:
+        dated = cells.dtype in (pl.Date, pl.Datetime)
+        return "numbers" if cells.dtype.is_numeric() else "dates" if dated else "text"
+    filled = cells.drop_nulls()
+    text = numbers.stripped(filled.gather_every(len(filled) // _SAMPLE + 1)).drop_nulls()
+    if text.is_empty() and (text := numbers.stripped(filled).drop_nulls()).is_empty():
+        return "empty"
+    if (numbers.share(text) or 0) >= 0.5:
+        return "numbers"
+    return "dates" if dates.share(text) >= 0.5 else "text"
+
+
+def _whole(values: pl.Series) -> pl.Series:
+    whole = values.cast(pl.Int64, strict=False)
+    return whole if whole.eq_missing(values).all() else values
+
+
+def _days(times: pl.Series) -> pl.Series:
+    return times.dt.date() if (times.dt.truncate("1d") == times).all() else times

@@ -1,0 +1,86 @@
+"""A file, or standard input, with the options that say how to read it."""
+
+from __future__ import annotations
+
+import gzip
+import io
+import sys
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import polars as pl
+
+from . import delimited
+from .grid import Grid, Hints, clean_names
+from .sheet import Sheet
+
+_WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+
+
+@dataclass(frozen=True)
+class Source:
+    """The fields are the command line's options of the same names."""
+
+    file: str = "-"
+    encoding: str | None = None
+    delimiter: str | None = None
+    decimal: str | None = None
+    dates: str | None = None
+    sheet: str | None = None
+    skip_rows: int | None = None
+    no_header: bool = False
+
+    @property
+    def name(self) -> str:
+        return "standard input" if self.file == "-" else self.file
+
+    def contents(self) -> bytes:
+        if self.file == "-" and sys.stdin.isatty():
+            raise ValueError("name a file, or pipe one in. --help lists the options")
+        data = sys.stdin.buffer.read() if self.file == "-" else Path(self.file).read_bytes()
+        if not data:
+            raise ValueError(f"{self.name} is empty")
+        return gzip.decompress(data) if data.startswith(b"\x1f\x8b") else data
+
+    def decoded(self, data: bytes) -> str:
+        """The text, with every kind of line end as a line feed."""
+        try:
+            text = io.TextIOWrapper(io.BytesIO(data), self.encoding or "utf-8").read()
+        except LookupError:
+            raise ValueError(f"--encoding {self.encoding} is no known encoding") from None
+        except UnicodeDecodeError as error:
+            line = data.count(b"\n", 0, error.start) + 1
+            raise self._undecodable(f"line {line} has the byte {data[error.start]:#04x}") from None
+        if "\0" in text[:1000]:
+            raise self._undecodable("it has zero bytes")
+        return text.removeprefix("\ufeff")
+
+    def read(self, *wanted: str | None) -> Sheet:
+        """The table. The names of columns that are wanted help to find its header."""
+        hints = Hints([name for name in wanted if name], self.skip_rows, self.no_header)
+        return Sheet(self._grid(self.contents(), hints).tidied(), self.decimal, self.dates)
+
+    def _grid(self, data: bytes, hints: Hints) -> Grid:
+        if data.startswith(b"PAR1"):
+            return self._parquet(data)
+        if data.startswith(_WORKBOOKS):
+            from . import workbook
+
+            return workbook.read(data, self.sheet, hints)
+        grid = delimited.read(self.decoded(data), self.delimiter, hints)
+        return replace(grid, marked=data.startswith(b"\xef\xbb\xbf") or bool(self.encoding))
+
+    def _parquet(self, data: bytes) -> Grid:
+        try:
+            cells = pl.read_parquet(data)
+        except pl.exceptions.PolarsError as error:
+            raise ValueError(f"{self.name} is a damaged Parquet file: {error}") from None
+        names: Sequence[str] = clean_names(cells.columns)
+        return Grid.of(cells, names, first_row=1)
+
+    def _undecodable(self, cause: str) -> ValueError:
+        return ValueError(
+            f"{self.name} is not {self.encoding or 'UTF-8'} text: {cause}. Pass --encoding, "
+            "such as cp1252 for a Windows CSV or utf-16 for Excel's Unicode text"
+        )

@@ -1,0 +1,116 @@
+"""Tables of results, in the format that a file's name asks for."""
+
+from __future__ import annotations
+
+import os
+import shutil
+import sys
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO
+
+import polars as pl
+
+from .sheet import Sheet
+
+FORMATS = ("", ".csv", ".tsv", ".txt", ".parquet", ".xlsx")
+_EXCEL_ROWS, _EXCEL_COLUMNS = 1_048_575, 16_384
+_FORMULA = r"^(\s*[-=+@])"
+_SIGNED_NUMBER = r"^\s*([-+][\d.,\s]*([eE][-+]?\d+)?%?|-(?i:inf))\s*$"
+
+
+def write(path: str, new: pl.DataFrame, sheet: Sheet | None, beside: list[str]) -> None:
+    """Writes new columns after the sheet's columns ``beside``. Text keeps the sheet's dialect."""
+    suffix = Path(path).suffix.lower()
+    table = _joined(new, sheet, beside, typed=suffix in (".parquet", ".xlsx"))
+    if path == "-":
+        sys.stdout.flush()
+        _write_text(table, sheet, suffix, sys.stdout.buffer)
+        return sys.stdout.buffer.flush()
+    with replacing(path) as draft:
+        if suffix == ".parquet":
+            table.write_parquet(draft)
+        elif suffix == ".xlsx":
+            _write_excel(table, draft)
+        else:
+            with draft.open("wb") as file:
+                _write_text(table, sheet, suffix, file)
+
+
+@contextmanager
+def replacing(path: str) -> Iterator[Path]:
+    """Where to write, so that the file holds either its old contents or all of the new ones."""
+    if Path(path).exists() and not Path(path).is_file():
+        yield Path(path)  # A device or a pipe.
+        return
+    target = Path(path).resolve()
+    with tempfile.TemporaryDirectory(dir=target.parent, prefix=".switchrs") as folder:
+        yield (draft := Path(folder, target.name))
+        if target.exists():
+            shutil.copymode(target, draft)
+        os.replace(draft, target)
+
+
+def _joined(new: pl.DataFrame, sheet: Sheet | None, beside: list[str], typed: bool) -> pl.DataFrame:
+    if sheet is None or not beside:
+        return new
+    cells = sheet.grid.cells
+    columns = {name: sheet.parsed.get(name, cells[name]) if typed else cells[name] for name in beside}
+    for column in new:
+        name = column.name
+        while name.casefold() in map(str.casefold, columns):
+            name = f"switchrs_{name}"
+        columns[name] = column
+    return pl.DataFrame(columns)
+
+
+def _write_text(table: pl.DataFrame, sheet: Sheet | None, suffix: str, file: IO[bytes]) -> None:
+    own = sheet.grid.delimiter if sheet else None
+    delimiter = "\t" if suffix == ".tsv" else ";" if own == ";" else ","
+    if suffix not in (".csv", ".tsv") and own:
+        delimiter = own
+    _as_text(table).write_csv(
+        file,
+        separator=delimiter,
+        decimal_comma=sheet is not None and sheet.decimal == ",",
+        include_bom=sheet is not None and sheet.grid.marked,
+    )
+
+
+def _as_text(table: pl.DataFrame) -> pl.DataFrame:
+    """With an apostrophe before any text that a spreadsheet would run as a formula."""
+    names = _defused(pl.Series(table.columns))
+    columns = (own.cast(pl.String) if own.dtype in (pl.Categorical, pl.Enum) else own for own in table)
+    safe = [_defused(own) if own.dtype == pl.String else own for own in columns]
+    return pl.DataFrame(dict(zip(names, safe, strict=True)))
+
+
+def _defused(text: pl.Series) -> pl.Series:
+    if not (risky := text.str.contains(_FORMULA)).any():
+        return text
+    risky &= ~text.str.contains(_SIGNED_NUMBER)
+    return ("'" + text).zip_with(risky.fill_null(False), text) if risky.any() else text
+
+
+def _write_excel(table: pl.DataFrame, path: Path) -> None:
+    from xlsxwriter import Workbook
+
+    if table.height > _EXCEL_ROWS or table.width > _EXCEL_COLUMNS:
+        raise ValueError(
+            f"Excel holds {_EXCEL_ROWS:,} rows of {_EXCEL_COLUMNS:,} columns, but the result has "
+            f"{table.height:,} of {table.width:,}. Write .csv or .parquet"
+        )
+    options = {"strings_to_formulas": False, "strings_to_urls": False, "nan_inf_to_errors": True}
+    with Workbook(path, options | {"remove_timezone": True}) as book:
+        page = book.add_worksheet()
+        # Even with those options, text such as {=A1} would become an array formula.
+        page.add_write_handler(str, lambda own, *cell: own.write_string(*cell))
+        formats = {pl.Date: "yyyy-mm-dd", pl.Datetime: "yyyy-mm-dd hh:mm:ss"}
+        page.write_row(0, 0, table.columns, book.add_format({"bold": True}))
+        for place, column in enumerate(table):
+            shown = formats.get(column.dtype.base_type())
+            page.write_column(1, place, column.to_list(), shown and book.add_format({"num_format": shown}))
+            page.set_column(place, place, max(len(column.name), len(shown or ""), 10) + 2)
+        page.freeze_panes(1, 0)
