@@ -87,7 +87,7 @@ def _time(sheet: Sheet, taken: Collection[str | None]) -> str | None:
         return found[0]
     for name in free:
         if fold(name) in _TIMES and sheet.kind(name) != "empty":
-            return name
+            return _checked(sheet, name)
     # Months or hours wrap around, so they order the rows only if the rows are in their order.
     for name in free:
         if _CALENDAR.fullmatch(fold(name)) and sheet.kind(name) == "numbers":
@@ -95,6 +95,14 @@ def _time(sheet: Sheet, taken: Collection[str | None]) -> str | None:
             if (steps > 0).all() or (steps < 0).all() or _is_yearly(sheet, name):
                 return name
     return None
+
+
+def _checked(sheet: Sheet, name: str) -> str:
+    """A column called t or time may be a temperature or a duration, which must not sort the rows."""
+    times = sheet.times(name)
+    if times.dtype.is_float() and 0.25 < (times.diff() > 0).sum() / len(times) < 0.6 and len(times) > 9:
+        raise ValueError(f"{name!r} may or may not order the rows. Pass --time or --keep-order")
+    return name
 
 
 def _is_yearly(sheet: Sheet, name: str) -> bool:
@@ -131,7 +139,7 @@ def _counts_rows(sheet: Sheet, name: str) -> bool:
     values = sheet.numbers(name)
     if len(values) < 5 or values.null_count() or values[0] % 1:
         return False
-    return bool(values.diff().abs().max() == 1 and values.n_unique() == len(values))
+    return all(own.diff().abs().max() == 1 and own.n_unique() == len(own) for own in (values.head(5), values))
 
 
 def earlier_results(sheet: Sheet) -> list[str]:

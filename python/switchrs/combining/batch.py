@@ -51,7 +51,7 @@ def combine(
         block: Outcomes arrive this many at a time.
         delay: Outcomes arrive this many rounds late.
         data: A table. Then ``y`` and ``forecasts`` name its columns, and results keep its row
-            order.
+            order. A Dask frame gives a lazy `switchrs.partitioned.PartitionedCombination`.
         by: The column, or list of columns, that tells series apart. Each learns on its own.
         time: The column that orders a series' rows.
         cutoff: The column that says when each forecast was made. A row learns only from outcomes
@@ -62,6 +62,19 @@ def combine(
         threads: At most this many threads for many series. Results do not depend on it.
         progress: True for a progress bar, or a function of (done, total).
     """
+    if hasattr(data, "__dask_graph__"):
+        from .. import partitioned
+
+        return partitioned.combine(  # type: ignore[no-any-return]
+            *(y, forecasts, loss, quantile, rule, block, delay),
+            data=data,
+            by=by,
+            time=time,
+            cutoff=cutoff,
+            resume=resume,
+            threads=threads,
+            progress=progress,
+        )
     levels = settings.as_levels(quantile)
     if data is not None:
         table = Table(data)

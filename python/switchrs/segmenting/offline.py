@@ -68,7 +68,7 @@ def changepoints(
     Args:
         y: A series, or rows × columns that change together. NaN is a gap. With ``data``, the
             name of a column, or a list of names.
-        data: A data frame.
+        data: A data frame. A Dask one gives a lazy `switchrs.partitioned.PartitionedChangepoints`.
         by: The column, or list of columns, that tells the series of a long table apart.
         time: The column that orders each series. Rows count as evenly spaced.
         family: ``"real"``, ``"counts"`` or ``"categories"``; or one for each column, in a list
@@ -81,6 +81,19 @@ def changepoints(
     Returns:
         The changes or, with ``by``, a mapping from each series' key to its changes.
     """
+    if hasattr(data, "__dask_graph__"):
+        from .. import partitioned
+
+        return partitioned.changepoints(  # type: ignore[no-any-return]
+            y,
+            data=data,
+            by=by,
+            time=time,
+            family=family,
+            starts=starts,
+            threads=threads,
+            progress=progress,
+        )
     count = None if starts is None else as_count(starts, "starts", least=1)
     run = partial(_run, starts=count, threads=as_threads(threads), progress=progress)
     if data is not None:

@@ -2,24 +2,28 @@
 
 from __future__ import annotations
 
+import datetime
 from itertools import product
 
 import polars as pl
 
-ORDERS = {"dmy": "day first", "mdy": "month first", "ymd": "year first"}
+ORDERS = ("dmy", "mdy", "ymd")
 _LOOKS = (
     r"(?i)^'?(\p{L}{3,9},? )?(\d{1,4}[-/.] ?\d{1,2}[-/.] ?\d{1,4}|\d{4}([-/]\d\d?$|[- ]?[QMW]\d)"
     r"|Q[1-4][-/ ]\d{4}|\d\d?[-/]\d{4}$|\d{8}T\d|\d{4}年"
     r"|(\d{1,4}(st|nd|rd|th|\.)?[-/ ]?)?(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"
     r"(uary|ruary|ch|il|e|y|ust|t|tember|ober|ember)?\.?[-/ ,]*\d\d?(\d\d|\b|[a-z]{2}\b))"
 )
-_COMMON = ["%Y-%m-%d", "%Y-%m-%d %H:%M:%S%.f", "%Y-%m-%dT%H:%M:%S%.f"]
-# What leaves the parts of a date, and then its time, with single spaces between them.
+# Formats of a fixed width come first, because they are seven times as fast.
+_TAILS = ["%H:%M:%S", "%H:%M", "%H:%M:%S%.3f", "%H:%M:%S%.6f", "%H:%M:%S%.f", "%H:%M:%S%.f%#z"]
+_COMMON = ["%Y-%m-%d", *(f"%Y-%m-%d{gap}{tail}" for tail in _TAILS for gap in " T")]
+# What leaves the parts of a date, and then its time, as in 31/jan/2024 9:30. A month is 2024/1~1.
 _REWRITES = {
     r"^'|^(mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?|\bat\b|\bof\b|日": "",
     r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*": " $1 ",
     r"(\d)(st|nd|rd|th)\b": "$1",
     r"^(\d{4})(\d\d)(\d\d)t(\d\d):?(\d\d):?(\d\d)": "$1 $2 $3 $4:$5:$6",
+    r"^(\d\d?)(\d\d)(\d{4})$": "$1 $2 $3",
     r"(\d)t(\d)": "$1 $2",
     r"\s*(z|utc|gmt)$": "+00:00",
     r"\s*([ap])\.?m\.?$": " ${1}m",
@@ -27,16 +31,20 @@ _REWRITES = {
     **{rf"^(\d{{4}})\W?q{quarter + 1}$": f"$1 {3 * quarter + 1}" for quarter in range(4)},
     r"^(\d{4})\W?m(\d+)$": "$1 $2",
     r"^(\d{4})\W?w(\d+)$": "$1 w$2 1",
-    r"^\W*(\w+?)[-/., 年]+(\w+?)(?:[-/., 月]+(\d+)\.?)?(?:[, ]+(\d+:.*))?$": "$1 $2 $3 $4",
+    r"^\W*(\w+?)[-/., 年]+(\w+?)(?:[-/., 月]+(\d+)\.?)?(?:[, ]+(\d+:.*))?$": "$1/$2/$3 $4",
+    r"^(\w+/\w+)/ $": "$1~1",
     r"\s+": " ",
     r" ([-+]\d\d:?\d\d)$": "$1",
     r" $": "",
 }
 _CLOCKS = ["", " %H:%M", " %H:%M:%S%.f", " %I:%M %p", " %I:%M:%S%.f %p"]
 _CLOCKS += [" %H:%M%#z", " %H:%M:%S%.f%#z"]
-_CLEAR = ["%Y %m %d", "%d %b %Y", "%b %d %Y", "%Y %b %d", "%d %b %y", "%b %d %y"]
-_PERIODS = ["%Y %m", "%m %Y", "%b %Y", "%Y %b", "%b %y", "%G w%V %u"]
-_UNCLEAR = {"dmy": ["%d %m %Y", "%d %m %y"], "mdy": ["%m %d %Y", "%m %d %y"], "ymd": ["%y %m %d"]}
+_CLEAR = ["%Y/%m/%d", "%d/%b/%Y", "%b/%d/%Y", "%Y/%b/%d", "%d/%b/%y", "%b/%d/%y"]
+_PERIODS = ["%Y/%m~%d", "%m/%Y~%d", "%b/%Y~%d", "%Y/%b~%d", "%G/w%V/%u"]
+_UNCLEAR = {"dmy": ["%d/%m/%Y", "%d/%m/%y"], "mdy": ["%m/%d/%Y", "%m/%d/%y"], "ymd": ["%y/%m/%d"]}
+_YEARS_AHEAD = 15
+DISGUISED = r"^((0?[1-9]|1[0-2])\.|[0-3]?\d[0-3]\d)(19|20)\d\d$"
+"""01.2024 and 31012024 are numbers too, but as numbers they are in the wrong order."""
 
 
 def share(text: pl.Series) -> float:
@@ -44,41 +52,64 @@ def share(text: pl.Series) -> float:
     return text.str.contains(_LOOKS).sum() / len(text)
 
 
+def standard(text: pl.Series) -> pl.Series | None:
+    """The times, if all are written as ISO 8601 has them."""
+    times = _parsed(text, _COMMON)
+    return times if times.null_count() == text.null_count() else None
+
+
 def readings(text: pl.Series, order: str | None) -> dict[str, pl.Series]:
     """The times under each order of day and month that could be meant, with null where none fits.
 
     Times that have a zone are in UTC.
     """
-    if (common := _parsed(text, _COMMON)).null_count() == text.null_count():
-        return {"ymd": common}
     distinct = text.drop_nulls().unique(maintain_order=True)
     parts = distinct.str.to_lowercase()
     for pattern, replacement in _REWRITES.items():
         parts = parts.str.replace_all(pattern, replacement)
     # No country writes the month first with points.
     dotted = distinct.str.contains(r"^\d\d?\. ?\d\d?\.").all()
-    found = {}
-    for own in [order] if order else ["dmy"] if dotted else ["dmy", "mdy"]:
-        formats = [day + clock for day, clock in product(_CLEAR + _UNCLEAR[own], _CLOCKS)]
-        times = _parsed(parts, formats + _PERIODS)
-        found[own] = text.replace_strict(distinct, times, return_dtype=pl.Datetime("us"))
-    return found
+    orders = [order] if order else ["dmy"] if dotted else list(ORDERS)
+    found = {own: _parsed(parts, _formats(own, parts)) for own in orders}
+    # The year seldom comes first in 24/01/31, and if it does, it brings the dates closest together.
+    if len(found) > 1 and min(found, key=lambda own: _spread(found[own])) != "ymd":
+        del found["ymd"]
+    return {
+        own: text.replace_strict(distinct, times, return_dtype=pl.Datetime("us"))
+        for own, times in found.items()
+    }
+
+
+def _formats(order: str, parts: pl.Series) -> list[str]:
+    days = [day + clock for day, clock in product(_CLEAR + _UNCLEAR[order], _CLOCKS)]
+    # Jan-24 is a month, unless Jan-25 comes next: then these are days that lack their year.
+    months = parts.str.head(3)
+    return days + _PERIODS + ["%b/%y~%d"] * (not (months == months.shift()).any())
+
+
+def _spread(times: pl.Series) -> tuple[int, int]:
+    ticks = times.drop_nulls().to_physical().to_numpy()
+    return times.null_count(), int(ticks.max() - ticks.min()) if len(ticks) else 0
 
 
 def _parsed(text: pl.Series, formats: list[str]) -> pl.Series:
     """Each cell by the first format that fits it, until one is met that none fits."""
-    times = text.clear(len(text)).cast(pl.Datetime("us"))
-    while len(left := text.filter(times.is_null()).drop_nulls()):
-        first = left.head(1).to_frame("cell")
+    times = pl.Series(dtype=pl.Datetime("us")).clear(len(text))
+    while times.null_count() > text.null_count():
+        first = text.slice((times.is_null() & text.is_not_null()).arg_max() or 0, 1).to_frame("cell")
         tried = first.select(_by(form).alias(form) for form in formats).row(0, named=True)
         if (form := next((form for form, time in tried.items() if time), None)) is None:
             break
-        times = times.fill_null(text.to_frame("cell").select(_by(form)).to_series())
+        more = text.to_frame("cell").select(_by(form)).to_series()
+        times = times.fill_null(more) if times.count() else more
     return times
 
 
 def _by(form: str) -> pl.Expr:
     times = pl.col("cell").str.to_datetime(form, strict=False, time_unit="us", cache=False)
     times = times.dt.replace_time_zone(None)
+    if "%y" in form:
+        too_late = times.dt.year() > datetime.date.today().year + _YEARS_AHEAD
+        return pl.when(too_late).then(times.dt.offset_by("-100y")).otherwise(times)
     # %Y would read the 24 of 01/02/24 as a year in antiquity.
     return pl.when(times >= pl.datetime(100, 1, 1)).then(times)

@@ -10,7 +10,7 @@ from itertools import islice
 
 import polars as pl
 
-from .grid import NO_HEADER, SAMPLE, Grid, Hints, clean_names, find_header
+from .grid import NO_HEADER, SAMPLE, Grid, Hints, clean_names, filled, find_header
 
 # A comma comes last, because it also occurs inside the numbers of files that use the others.
 _DELIMITERS = "\t;|,"
@@ -59,7 +59,7 @@ def read(text: str, delimiter: str | None, hints: Hints) -> Grid:
     # One spare column shows the rows that have too many cells.
     names = clean_names([""] * (len(header) + 1) if hints.no_header else [*header, ""])
     cells = _cells(text, layout.delimiter, layout.ends[above - 1] if above else 0, names)
-    if (spilled := cells[names[-1]].str.strip_chars() != "").any():
+    if (spilled := filled(cells[names[-1]])).any():
         raise ValueError(
             f"row {above + 1 + spilled.arg_true()[0]} has more cells than the {len(header)} of the "
             f"first. Put cells that hold {layout.delimiter!r} in quotes, or pass --delimiter"

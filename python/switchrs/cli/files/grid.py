@@ -50,12 +50,14 @@ class Grid:
         """Without empty rows, comments, notes below the table, and empty unnamed columns."""
         cells = self.cells
         unnamed = [name for name in cells.columns if name.startswith(UNNAMED)]
-        cells = cells.drop(name for name in unnamed if not _filled(cells[name]).any())
+        cells = cells.drop(name for name in unnamed if not filled(cells[name]).any())
         if cells.is_empty():
             raise ValueError("the table has a header, but no rows")
         kept = _holds_data(cells)
         if not kept.any():
             raise ValueError("the table has a header, but no rows")
+        if kept.all():
+            return replace(self, cells=cells)
         return replace(self, cells=cells.filter(kept), rows=self.rows[kept])
 
 
@@ -125,10 +127,10 @@ def _is_names(row: Sequence[str]) -> bool:
     return counts or not all(map(_VALUE.fullmatch, cells))
 
 
-def _filled(column: pl.Series) -> pl.Series:
-    if column.dtype != pl.String:
+def filled(column: pl.Series) -> pl.Series:
+    if column.dtype != pl.String or not column.count():
         return column.is_not_null()
-    return (column.str.strip_chars(" \t\xa0\x1a") != "").fill_null(False)
+    return column.str.contains(r"[^\s\x1a]").fill_null(False)
 
 
 def _holds_data(cells: pl.DataFrame) -> np.ndarray[tuple[int], np.dtype[np.bool_]]:
@@ -136,10 +138,10 @@ def _holds_data(cells: pl.DataFrame) -> np.ndarray[tuple[int], np.dtype[np.bool_
     kept = np.zeros(len(cells), bool)
     for column in reversed(others):
         if not kept.all():
-            kept |= _filled(column).to_numpy()
+            kept |= filled(column).to_numpy()
     if kept.all():
         return kept
-    lone = _filled(first).to_numpy()
+    lone = filled(first).to_numpy()
     if first.dtype != pl.String:
         return kept | lone
     remark = first.str.contains(r"^\s*#(\s|$)").fill_null(False).to_numpy()

@@ -67,13 +67,13 @@ class Sheet:
     def times(self, name: str) -> pl.Series:
         """Dates, times or numbers, of which none is missing."""
         cells = self.grid.cells[name]
-        if self.kind(name) == "numbers":
+        if self.kind(name) == "numbers" and not _are_disguised_dates(cells):
             times = _whole(self.numbers(name))
         elif cells.dtype.is_temporal():
             zoned = getattr(cells.dtype, "time_zone", None)
             times = cells.dt.convert_time_zone("UTC").dt.replace_time_zone(None) if zoned else cells
         else:
-            times = self.parsed[name] = _days(self._dates(numbers.stripped(cells)))
+            times = self.parsed[name] = _days(self._dates(cells))
         if times.null_count():
             raise ValueError(f"{self.place(name, times.is_null())} has no time")
         return times
@@ -143,7 +143,10 @@ class Sheet:
             )
         return mark or "."
 
-    def _dates(self, text: pl.Series) -> pl.Series:
+    def _dates(self, cells: pl.Series) -> pl.Series:
+        if (times := dates.standard(cells.cast(pl.String))) is not None:
+            return times.alias(cells.name)
+        text = numbers.stripped(cells)
         readings = dates.readings(text, self._date_order)
         best, *others = sorted(readings.values(), key=pl.Series.null_count)
         if (wrong := best.is_null() & text.is_not_null()).any():
@@ -157,7 +160,8 @@ class Sheet:
                 if order is None:
                     raise ValueError(
                         f"{self.place(text.name, differs)} is {text.filter(differs)[0]!r}, which "
-                        "could have the day or the month first. Pass --dates dmy or --dates mdy"
+                        "has its day, month and year in an unclear order. Pass "
+                        + " or ".join(f"--dates {own}" for own in readings)
                     )
                 best = readings[order]
         return best.alias(text.name)
@@ -184,13 +188,16 @@ def _kind(cells: pl.Series) -> Kind:
     if cells.dtype != pl.String:
         dated = cells.dtype in (pl.Date, pl.Datetime)
         return "numbers" if cells.dtype.is_numeric() else "dates" if dated else "text"
-    filled = cells.drop_nulls()
-    text = numbers.stripped(filled.gather_every(len(filled) // _SAMPLE + 1)).drop_nulls()
-    if text.is_empty() and (text := numbers.stripped(filled).drop_nulls()).is_empty():
+    text = numbers.stripped(cells.gather_every(len(cells) // _SAMPLE + 1)).drop_nulls()
+    if len(text) < 20 and (text := numbers.stripped(cells).drop_nulls()).is_empty():
         return "empty"
     if (numbers.share(text) or 0) >= 0.5:
         return "numbers"
     return "dates" if dates.share(text) >= 0.5 else "text"
+
+
+def _are_disguised_dates(cells: pl.Series) -> bool:
+    return numbers.stripped(cells.head(_SAMPLE)).str.contains(dates.DISGUISED).all()
 
 
 def _whole(values: pl.Series) -> pl.Series:
@@ -199,4 +206,5 @@ def _whole(values: pl.Series) -> pl.Series:
 
 
 def _days(times: pl.Series) -> pl.Series:
-    return times.dt.date() if (times.dt.truncate("1d") == times).all() else times
+    midnights = all((own.dt.truncate("1d") == own).all() for own in (times.head(2), times))
+    return times.dt.date() if midnights else times

@@ -9,7 +9,7 @@ from dataclasses import replace
 from typing import Any
 
 import polars as pl
-from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
+from python_calamine import CalamineError, CalamineWorkbook, CellError, SheetVisibleEnum
 
 from .grid import NO_HEADER, SAMPLE, Grid, Hints, clean_names, find_header, fold
 
@@ -34,7 +34,7 @@ def read(data: bytes, sheet: str | None, hints: Hints) -> Grid:
 def _chosen(book: CalamineWorkbook, sheet: str | None, hints: Hints) -> tuple[str, _Rows]:
     shown = [own.name for own in book.sheets_metadata if own.visible == SheetVisibleEnum.Visible]
     names = shown if sheet is None else [own for own in book.sheet_names if fold(own) == fold(sheet)]
-    sheets = {name: book.get_sheet_by_name(name).to_python(skip_empty_area=False) for name in names}
+    sheets = {name: _rows(book, name) for name in names}
     filled = [name for name, rows in sheets.items() if rows]
     wanted = {fold(name) for name in hints.names}
     fitting = [
@@ -48,11 +48,18 @@ def _chosen(book: CalamineWorkbook, sheet: str | None, hints: Hints) -> tuple[st
     return found[0], sheets[found[0]]
 
 
+def _rows(book: CalamineWorkbook, name: str) -> _Rows:
+    page = book.get_sheet_by_name(name, load_merged_cells=False)
+    return page.to_python(skip_empty_area=False, preserve_errors=True)
+
+
 def _head(rows: _Rows, hints: Hints) -> list[list[str]]:
     return [list(map(_text, row)) for row in rows[: SAMPLE + (hints.skip_rows or 0)]]
 
 
 def _text(cell: object) -> str:
+    if isinstance(cell, CellError):
+        return cell.value
     return str(cell).removesuffix(".0") if isinstance(cell, float) else str(cell)
 
 
