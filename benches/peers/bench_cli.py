@@ -59,7 +59,10 @@ def _write(table, path, dialect):
 
 def bench_million():
     yield _race("10⁶ rows, 4 forecasts, full precision", _table(10**6, 4))
-    yield _race("10⁶ rows, 4 forecasts, 2 decimals", _table(10**6, 4).round({"y": 2} | {f"model{k}": 2 for k in range(4)}))
+    yield _race(
+        "10⁶ rows, 4 forecasts, 2 decimals",
+        _table(10**6, 4).round({"y": 2} | {f"model{k}": 2 for k in range(4)}),
+    )
 
 
 def bench_others():

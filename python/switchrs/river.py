@@ -59,7 +59,9 @@ class CombiningRegressor(base.Regressor):
             return 0.0
         return float((self.combiner or self._start(forecasts)).predict(forecasts, record=False))
 
-    def clone(self, new_params: dict[str, Any] | None = None, include_attributes: bool = False) -> Any:
+    def clone(
+        self, new_params: dict[str, Any] | None = None, include_attributes: bool = False
+    ) -> Any:
         """A regressor with the same settings, whose models are clones too."""
         models: Any = self.models
         if models is not None:

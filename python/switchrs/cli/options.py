@@ -36,13 +36,21 @@ _OUTPUT = together(
     ),
     click.option("--plot", metavar="FILE", help="Save a picture: .png, .svg or .pdf."),
 )
+
+
+def columns(flag: str, meaning: str) -> Decorator:
+    return click.option(flag, multiple=True, metavar="COLUMNS", help=meaning)
+
+
+def count(flag: str, least: int, meaning: str) -> Decorator:
+    return click.option(flag, type=click.IntRange(least), default=least, metavar="N", help=meaning)
+
+
 ordering = together(
-    click.option("--time", metavar="COLUMN", help="What orders the rows.  [default: the dates]"),
+    columns("--time", "What orders the rows.  [default: the dates]"),
     click.option("--keep-order", is_flag=True, help="Take the rows in the file's order."),
 )
-grouping = click.option(
-    "--by", multiple=True, metavar="COLUMNS", help="What tells series apart.  [default: unique_id]"
-)
+grouping = columns("--by", "What tells series apart.  [default: unique_id]")
 threads = click.option("--threads", type=click.IntRange(1), metavar="N", help="At most N threads.")
 
 

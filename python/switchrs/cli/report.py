@@ -45,24 +45,38 @@ class Report:
     ignored: Mapping[str, str] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
     commit: Callable[[], None] = lambda: None
-    """Saves the state, once all else has been delivered."""
+    """Saves the state, once the files have been written."""
+
+    @property
+    def skipped(self) -> dict[str, list[int]]:
+        return self.sheet.grid.skipped if self.sheet else {}
 
     def text(self) -> str:
         summary = self.summary()
         origin = self.sheet.grid.origin if self.sheet else None
         used = [f"{role}: {_listed(names)}" for role, names in self.columns.items() if names]
-        lines = [f"Columns used{f' from {origin}' if origin else ''}. {'; '.join(used)}."] * bool(used)
+        lines = [f"Columns used{f' from {origin}' if origin else ''}. {'; '.join(used)}."] * bool(
+            used
+        )
         reasons = {
             reason: _listed([name for name, own in self.ignored.items() if own == reason])
             for reason in dict.fromkeys(self.ignored.values())
         }
         if reasons:
-            lines.append(f"Not used: {'; '.join(f'{own} ({why})' for why, own in reasons.items())}.")
+            lines.append(
+                f"Not used: {'; '.join(f'{own} ({why})' for why, own in reasons.items())}."
+            )
+        for what, rows in self.skipped.items():
+            lines.append(f"Rows left out as {what}: {_listed(list(map(str, rows)))}.")
         text = repr(replace(summary, remarks=[*summary.remarks, *lines, *self.notes]))
         return re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]", "\ufffd", text)
 
     def json(self) -> str:
-        about = {"columns": self.columns, "ignored": self.ignored} if self.columns else {}
+        about = (
+            {"columns": self.columns, "ignored": self.ignored, "skipped": self.skipped}
+            if self.columns
+            else {}
+        )
         return json.dumps(_plain({**self.facts(), **about}), indent=2, allow_nan=False)
 
 
@@ -94,8 +108,8 @@ class Destination:
             _save(report.plot, self.plot)
         if self.output:
             writing.write(self.output, report.table(), report.sheet, report.beside)
-        click.echo(text, err=self.output == "-")
         report.commit()
+        click.echo(text, err=self.output == "-")
 
 
 def summary_table(summary: Summary) -> pl.DataFrame:

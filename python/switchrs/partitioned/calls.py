@@ -17,7 +17,9 @@ from .results import PartitionedChangepoints, PartitionedCombination
 _Saved = Mapping[Hashable, Combiner]
 
 
-def combine(y: object, forecasts: Any, *settings: Any, data: Any, resume: Any, **options: Any) -> Any:
+def combine(
+    y: object, forecasts: Any, *settings: Any, data: Any, resume: Any, **options: Any
+) -> Any:
     """`switchrs.combine` on a Dask data frame."""
     options = _for_workers(options)
     if resume is not None:

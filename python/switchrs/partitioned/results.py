@@ -48,7 +48,9 @@ class _Partitioned(Summarised):
         if start in added:
             return self.frame[added[start]].rename(start)
         prefix = f"{start}_"
-        names = {own: name.removeprefix(prefix) for name, own in added.items() if name.startswith(prefix)}
+        names = {
+            own: name.removeprefix(prefix) for name, own in added.items() if name.startswith(prefix)
+        }
         return self.frame[list(names)].rename(columns=names)
 
 

@@ -95,7 +95,9 @@ def test_track_takes_an_empty_cell_as_an_absent_model(table):
     scores.reverse().write_csv("scores.csv")
     loglik = scores["a", "b"].to_numpy()
     expected = sw.Switch().run(loglik, ~np.isnan(loglik))
-    assert facts("track", "scores.csv", "--scheme", "switch", "-o", "o.csv")["bits"] == expected.bits
+    assert (
+        facts("track", "scores.csv", "--scheme", "switch", "-o", "o.csv")["bits"] == expected.bits
+    )
     written = pl.read_csv("o.csv").reverse()
     np.testing.assert_array_equal(written["weight_a", "weight_b"], expected.weights)
 
@@ -135,7 +137,7 @@ def test_plots_are_saved(tmp_path, name):
         (["combine", "in.csv", "-o", "link.csv"], "overwrite the input"),
         (["combine", "in.csv", "--state", "in.csv"], "overwrite the input"),
         (["combine", "in.csv", "--state", "x", "-o", "x"], "overwrite --state"),
-        (["combine", "in.csv", "--state", "newest_first.csv"], "not a switchrs checkpoint"),
+        (["combine", "in.csv", "--state", "newest_first.csv"], "not written by --state"),
         (["combine", "in.csv", "-o", "no/out.csv"], "folder"),
         (["combine", "in.csv", "-o", "out.xls"], ".xlsx"),
         (["divergence", "in.csv", "--p", "y", "--q", "a"], "row 3 of column 'y'"),

@@ -12,6 +12,7 @@ from ...segmenting import Changepoints, changepoints
 from ...segmenting._columns import Family
 from ...segmenting.columns import as_columns
 from .. import options, roles
+from ..clock import Clock
 from ..files import Source
 from ..report import Report
 from ..running import running
@@ -20,11 +21,8 @@ from ..running import running
 @click.command("changepoints")
 @options.reporting
 @options.reading
-@click.option(
-    "--target",
-    multiple=True,
-    metavar="COLUMNS",
-    help="The series, or several that change together.  [default: y, or the only one]",
+@options.columns(
+    "--target", "The series, or several that change together.  [default: y, or the only one]"
 )
 @options.grouping
 @options.ordering
@@ -38,7 +36,7 @@ def command(
     source: Source,
     target: Sequence[str],
     by: Sequence[str],
-    time: str | None,
+    time: Sequence[str],
     keep_order: bool,
     family: Family | None,
     threads: int | None,
@@ -49,7 +47,7 @@ def command(
     """
     sheet = source.read(*(name for name in target if "," not in name))
     named = sheet.find_all(target, "--target")
-    clock = roles.clock(sheet, named, time, keep_order, by)
+    clock = Clock.of(sheet, named, time, keep_order, by)
     names = named or [roles.target(sheet, None, clock.names)]
     read = sheet.values if family in (None, "categories") else sheet.numbers
     data = pl.DataFrame([*clock.columns(sheet), *map(read, names)])
@@ -57,7 +55,12 @@ def command(
         series: Any = clock.by or None
         found = changepoints(
             names if len(names) > 1 else names[0],
-            data=data, by=series, time=clock.time, family=family, threads=threads, progress=progress,
+            data=data,
+            by=series,
+            time=clock.time,
+            family=family,
+            threads=threads,
+            progress=progress,
         )
     return Report(
         summary=found.summary,

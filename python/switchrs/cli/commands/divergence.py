@@ -32,7 +32,12 @@ from ..running import running
 @click.option("--log-input", is_flag=True, help="The columns hold natural logs.")
 @click.option("--bits", is_flag=True, help="Give bits in place of nats.")
 def command(
-    source: Source, p: str | None, q: str | None, alpha: Sequence[float], log_input: bool, bits: bool
+    source: Source,
+    p: str | None,
+    q: str | None,
+    alpha: Sequence[float],
+    log_input: bool,
+    bits: bool,
 ) -> Report:
     """Measure the Rényi divergence of one distribution from another.
 
@@ -65,7 +70,10 @@ def command(
 
 
 def _columns(sheet: Sheet, p: str | None, q: str | None) -> tuple[str, str]:
-    found = [sheet.find(own, f"--{role}") if own else sheet.lookup(role) for role, own in (("p", p), ("q", q))]
+    found = [
+        sheet.find(own, f"--{role}") if own else sheet.lookup(role)
+        for role, own in (("p", p), ("q", q))
+    ]
     named = [name for name in found if name]
     others = roles.measurements(sheet, named)[0] if len(named) < 2 else []
     if len(named) + len(others) != 2:
@@ -80,5 +88,7 @@ def _complete(sheet: Sheet, name: str, log_input: bool) -> pl.Series:
         raise ValueError(f"{place} is empty. Write {zero} for an outcome that cannot occur")
     if (wrong := (values < zero) | (values == math.inf)).any():
         advice = "" if log_input else " or probability. Pass --log-input for logs"
-        raise ValueError(f"{sheet.place(name, wrong)} is {values.filter(wrong)[0]}, which is no {kind}{advice}")
+        raise ValueError(
+            f"{sheet.place(name, wrong)} is {values.filter(wrong)[0]}, which is no {kind}{advice}"
+        )
     return values

@@ -37,7 +37,9 @@ def _option(parameter: inspect.Parameter) -> click.Option:
     if required or default is None:
         return click.Option([flag], type=_Numbers(kind) if several else kind, required=required)
     shown = ",".join(map(str, default)) if several else default
-    return click.Option([flag], type=_Numbers(kind) if several else kind, help=f"[default: {shown}]")
+    return click.Option(
+        [flag], type=_Numbers(kind) if several else kind, help=f"[default: {shown}]"
+    )
 
 
 def _command(name: str, experiment: Callable[..., Any]) -> click.Command:

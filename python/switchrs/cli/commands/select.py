@@ -17,6 +17,7 @@ from ..._summary import Summary
 from ...selection import Choice, Comparison, compare, select
 from ...selection._methods import METHODS
 from .. import options, roles
+from ..clock import Clock
 from ..files import Sheet, Source
 from ..report import Report
 from ..running import reworded, running
@@ -47,7 +48,7 @@ class _Data:
     help="The largest order, number of bins, degree or subset.  [default: 4, 50, 8, 12, all]",
 )
 @click.option("--target", metavar="COLUMN", help="What to predict.  [default: y, or the only one]")
-@click.option("--x", multiple=True, metavar="COLUMNS", help="What to predict it from.")
+@options.columns("--x", "What to predict it from.")
 @options.ordering
 @click.option("--method", type=click.Choice([*METHODS, "all"]), default="switch", show_default=True)
 @options.threads
@@ -83,7 +84,12 @@ def command(
 
 
 def _from_table(
-    sheet: Sheet, family: str, target: str | None, x: Sequence[str], time: str | None, keep_order: bool
+    sheet: Sheet,
+    family: str,
+    target: str | None,
+    x: Sequence[str],
+    time: Sequence[str],
+    keep_order: bool,
 ) -> _Data:
     inputs = sheet.find_all(x, "--x")
     y = roles.target(sheet, target, inputs)
@@ -95,11 +101,13 @@ def _from_table(
         wanted = "one column" if family == "polynomial" else "the columns"
         raise ValueError(f"pass --x with {wanted} to predict {y!r} from: {sheet.listing()}")
     in_time = family in ("markov", "ar")
-    clock = roles.clock(sheet, [y], time, keep_order or not (in_time or time))
-    places = roles.in_order(sheet, clock) if in_time or time else None
+    clock = Clock.of(sheet, [y], time, keep_order or not (in_time or time))
+    places = clock.order(sheet) if in_time or time else None
     read = sheet.values if family == "markov" else sheet.numbers
     table = pl.DataFrame([read(y), *map(sheet.numbers, inputs)])
-    table, rows = (table, sheet.grid.rows) if places is None else (table[places], sheet.grid.rows[places])
+    table, rows = (
+        (table, sheet.grid.rows) if places is None else (table[places], sheet.grid.rows[places])
+    )
     notes = []
     # Where order means nothing, an incomplete row can go without changing the others' meaning.
     complete = table.select(pl.all_horizontal(pl.all().is_not_null())).to_series()
@@ -133,7 +141,9 @@ def _chosen(choice: Choice) -> Report:
     terms = ", ".join(f"{name} = {value:.6g}" for name, value in fitted.items())
     return Report(
         summary=choice.summary,
-        facts=lambda: facts | {"bits": choice.bits, "parameters": fitted, "models": table.to_dicts()},
+        facts=lambda: (
+            facts | {"bits": choice.bits, "parameters": fitted, "models": table.to_dicts()}
+        ),
         table=lambda: table,
         plot=choice.plot,
         notes=[f"Fitted: {terms}."] if fitted else [],

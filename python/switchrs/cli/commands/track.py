@@ -11,6 +11,7 @@ import polars as pl
 from ... import schemes
 from ..._arrays import Indices
 from .. import options, roles
+from ..clock import Clock
 from ..files import Source
 from ..report import Report
 from ..running import running
@@ -26,8 +27,8 @@ _SCHEMES = {
 @click.command("track")
 @options.reporting
 @options.reading
-@click.option("--experts", multiple=True, metavar="COLUMNS", help="[default: all with numbers]")
-@click.option("--ignore", multiple=True, metavar="COLUMNS", help="Columns that are no experts.")
+@options.columns("--experts", "[default: all with numbers]")
+@options.columns("--ignore", "Columns that are no experts.")
 @options.ordering
 @click.option("--scheme", type=click.Choice(_SCHEMES), default="fixed-share", show_default=True)
 @click.option(
@@ -41,7 +42,7 @@ def command(
     source: Source,
     experts: Sequence[str],
     ignore: Sequence[str],
-    time: str | None,
+    time: Sequence[str],
     keep_order: bool,
     scheme: str,
     rate: float | None,
@@ -57,13 +58,13 @@ def command(
         raise ValueError("--scheme bayes never switches, so it takes no --rate")
     sheet = source.read()
     named, unwanted = sheet.find_all(experts, "--experts"), sheet.find_all(ignore, "--ignore")
-    clock = roles.clock(sheet, {*named, *unwanted}, time, keep_order)
+    clock = Clock.of(sheet, {*named, *unwanted}, time, keep_order)
     used, ignored = (named, {}) if named else roles.measurements(sheet, [*clock.names, *unwanted])
     if not named and (y := sheet.lookup("y")) in used:
         used, ignored = [name for name in used if name != y], ignored | {str(y): "outcomes"}
     if not used:
         raise ValueError(f"no column holds log-likelihoods. Pass --experts: {sheet.listing()}")
-    order = roles.in_order(sheet, clock)
+    order = clock.order(sheet)
     loglik, rows = pl.DataFrame(map(sheet.numbers, used)), sheet.grid.rows
     if order is not None:
         loglik, rows = loglik[order], rows[order]

@@ -8,21 +8,38 @@ from itertools import product
 import polars as pl
 
 ORDERS = ("dmy", "mdy", "ymd")
+# In English, German, French, Spanish, Italian, Dutch and Portuguese.
+MONTHS = {
+    "jan": "jan(uary|uar|uari|vier|v|eiro)?|jän(ner)?|ene(ro)?|gen(naio)?",
+    "feb": "feb(ruary|ruar|ruari|rero|braio)?|f[ée]v(rier|r|ereiro)?",
+    "mar": "mar(ch|s|zo|ço)?|m[äa]?rz|mär|maart|mrt",
+    "apr": "apr(il|ile)?|a[vb]r(il)?",
+    "may": "mayo?|maio?|mag(gio)?|mei",
+    "jun": "jun(e|i|io|ho)?|juin|giu(gno)?",
+    "jul": "jul(y|i|io|ho)?|juil(let|l)?|lug(lio)?",
+    "aug": "aug(ust|ustus)?|ao[ûu]t?|ago(sto)?",
+    "sep": "sep(t|tember|tembre|tiembre)?|set(tembre|embro)?",
+    "oct": "o[ck]t(ober|obre|ubre)?|ott(obre)?|out(ubro)?",
+    "nov": "nov(ember|embre|iembre|embro)?",
+    "dec": "d[ée][cz](ember|embre|embro)?|dic(iembre|embre)?",
+}
 _LOOKS = (
-    r"(?i)^'?(\p{L}{3,9},? )?(\d{1,4}[-/.] ?\d{1,2}[-/.] ?\d{1,4}|\d{4}([-/]\d\d?$|[- ]?[QMW]\d)"
-    r"|Q[1-4][-/ ]\d{4}|\d\d?[-/]\d{4}$|\d{8}T\d|\d{4}年"
-    r"|(\d{1,4}(st|nd|rd|th|\.)?[-/ ]?)?(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"
-    r"(uary|ruary|ch|il|e|y|ust|t|tember|ober|ember)?\.?[-/ ,]*\d\d?(\d\d|\b|[a-z]{2}\b))"
+    r"(?i)^'?(\p{L}{2,10}[.,]{0,2} )?(\d{1,4}[-/.] ?\d{1,2}[-/.] ?\d{1,4}"
+    r"|\d{4}([-/]\d\d?$|[- ]?[QMW]\d)|Q[1-4][-/ ]\d{4}|\d\d?[-/]\d{4}$|\d{8}[T ]\d|\d{4}年"
+    rf"|(\d{{1,4}}(st|nd|rd|th|er|\.)?[-/ ]?(de )?)?({'|'.join(MONTHS.values())})"
+    r"\.?[-/ ,]*(de )?\d\d?(\d\d|\b|[a-z]{2}\b))"
 )
+_COMPACT = r"^(19|20)\d\d(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])$"
 # Formats of a fixed width come first, because they are seven times as fast.
 _TAILS = ["%H:%M:%S", "%H:%M", "%H:%M:%S%.3f", "%H:%M:%S%.6f", "%H:%M:%S%.f", "%H:%M:%S%.f%#z"]
 _COMMON = ["%Y-%m-%d", *(f"%Y-%m-%d{gap}{tail}" for tail in _TAILS for gap in " T")]
 # What leaves the parts of a date, and then its time, as in 31/jan/2024 9:30. A month is 2024/1~1.
 _REWRITES = {
-    r"^'|^(mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?|\bat\b|\bof\b|日": "",
-    r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*": " $1 ",
-    r"(\d)(st|nd|rd|th)\b": "$1",
-    r"^(\d{4})(\d\d)(\d\d)t(\d\d):?(\d\d):?(\d\d)": "$1 $2 $3 $4:$5:$6",
+    r"^'|^(mo|tu|we|th|fr|sa|su|di|mi|do|so)[a-z]*\.?|\b(at|of|de)\b|日": "",
+    r"(\d)(st|nd|rd|th|er)\b": "$1",
+    r"^(\d{4})(\d\d)(\d\d)[t ](\d\d):?(\d\d):?(\d\d)?": "$1 $2 $3 $4:$5:$6",
+    r":(z|$)": "$1",
+    r"^((?:19|20)\d\d)(0[1-9]|1[0-2])(\d\d)$": "$1 $2 $3",
     r"^(\d\d?)(\d\d)(\d{4})$": "$1 $2 $3",
     r"(\d)t(\d)": "$1 $2",
     r"\s*(z|utc|gmt)$": "+00:00",
@@ -49,7 +66,27 @@ DISGUISED = r"^((0?[1-9]|1[0-2])\.|[0-3]?\d[0-3]\d)(19|20)\d\d$"
 
 def share(text: pl.Series) -> float:
     """How many of these filled cells look like dates."""
-    return text.str.contains(_LOOKS).sum() / len(text)
+    return int(text.str.contains(_LOOKS).sum()) / len(text)
+
+
+def are_compact(text: pl.Series) -> bool:
+    """Whether all cells are like 20240131."""
+    return text.str.contains(_COMPACT).all()
+
+
+def in_english(text: pl.Series) -> pl.Series:
+    """Lower-case text with each month as its three English letters, between spaces."""
+    if text.str.contains(r"\p{L}{3}").any():
+        for short, spellings in MONTHS.items():
+            word = rf"(?<a>^|\P{{L}})({spellings})(?<z>$|\P{{L}})"
+            text = text.str.replace(word, f"${{a}} {short} ${{z}}")
+    return text
+
+
+def as_days(times: pl.Series) -> pl.Series:
+    """Dates, if all times are at midnight."""
+    midnights = all((own.dt.truncate("1d") == own).all() for own in (times.head(2), times))
+    return times.dt.date() if midnights else times
 
 
 def standard(text: pl.Series) -> pl.Series | None:
@@ -64,7 +101,7 @@ def readings(text: pl.Series, order: str | None) -> dict[str, pl.Series]:
     Times that have a zone are in UTC.
     """
     distinct = text.drop_nulls().unique(maintain_order=True)
-    parts = distinct.str.to_lowercase()
+    parts = in_english(distinct.str.to_lowercase())
     for pattern, replacement in _REWRITES.items():
         parts = parts.str.replace_all(pattern, replacement)
     # No country writes the month first with points.
@@ -96,7 +133,9 @@ def _parsed(text: pl.Series, formats: list[str]) -> pl.Series:
     """Each cell by the first format that fits it, until one is met that none fits."""
     times = pl.Series(dtype=pl.Datetime("us")).clear(len(text))
     while times.null_count() > text.null_count():
-        first = text.slice((times.is_null() & text.is_not_null()).arg_max() or 0, 1).to_frame("cell")
+        first = text.slice((times.is_null() & text.is_not_null()).arg_max() or 0, 1).to_frame(
+            "cell"
+        )
         tried = first.select(_by(form).alias(form) for form in formats).row(0, named=True)
         if (form := next((form for form, time in tried.items() if time), None)) is None:
             break

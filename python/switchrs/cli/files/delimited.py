@@ -5,16 +5,21 @@ from __future__ import annotations
 import csv
 import io
 import re
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import islice
 
 import polars as pl
 
-from .grid import NO_HEADER, SAMPLE, Grid, Hints, clean_names, filled, find_header
+from . import header
+from .grid import Grid, filled
+from .header import Hints
+from .names import cleaned
 
 # A comma comes last, because it also occurs inside the numbers of files that use the others.
 _DELIMITERS = "\t;|,"
 _ONE_COLUMN = "\x1f"
+_SPARE = 2
 _NAMES = {"tab": "\t", "\\t": "\t", "space": " "}
 
 
@@ -30,11 +35,11 @@ class _Layout:
     def of(cls, head: str, delimiter: str, hints: Hints) -> _Layout:
         reader = csv.reader(io.StringIO(head), delimiter=delimiter, skipinitialspace=True)
         try:
-            read = [(row, reader.line_num) for row in islice(reader, _sample(hints))]
+            read = [(row, reader.line_num) for row in islice(reader, hints.sample)]
         except csv.Error:
             read = []
         rows = [[] if _is_hint(row, delimiter) else row for row, _ in read]
-        return cls(delimiter, rows, [end for _, end in read], find_header(rows, hints))
+        return cls(delimiter, rows, [end for _, end in read], header.find(rows, hints))
 
     def splits(self) -> bool:
         """Whether the header and most rows below it have several cells."""
@@ -51,25 +56,23 @@ def read(text: str, delimiter: str | None, hints: Hints) -> Grid:
         raise ValueError(f"--delimiter must be one character, tab or space, not {delimiter!r}")
     if delimiter == " ":
         text = re.sub(r"(?m)^ | $", "", re.sub(r"[ \t]+", " ", text))
-    layout = _layout(_head(text, _sample(hints)), delimiter, hints)
+    layout = _layout(_head(text, hints.sample), delimiter, hints)
     if layout.header is None:
-        raise ValueError(NO_HEADER)
-    header = layout.rows[layout.header]
+        raise ValueError(header.MISSING)
+    first = [layout.rows[layout.header][0].removeprefix("# "), *layout.rows[layout.header][1:]]
     above = layout.header + (not hints.no_header)
-    # One spare column shows the rows that have too many cells.
-    names = clean_names([""] * (len(header) + 1) if hints.no_header else [*header, ""])
-    cells = _cells(text, layout.delimiter, layout.ends[above - 1] if above else 0, names)
-    if (spilled := filled(cells[names[-1]])).any():
-        raise ValueError(
-            f"row {above + 1 + spilled.arg_true()[0]} has more cells than the {len(header)} of the "
-            f"first. Put cells that hold {layout.delimiter!r} in quotes, or pass --delimiter"
-        )
+    # Spare columns show the rows that have too many cells.
+    names = cleaned([""] * (len(first) + _SPARE) if hints.no_header else first + [""] * _SPARE)
+    skipped = layout.ends[above - 1] if above else 0
+    cells = _cells(text[len(_head(text, skipped)) :], layout.delimiter, skipped, names)
+    for spare in names[-_SPARE:]:
+        if (spilled := filled(cells[spare])).any():
+            raise ValueError(
+                f"row {above + 1 + spilled.arg_true()[0]} has more cells than the {len(first)} of "
+                f"the header. Put cells that hold {layout.delimiter!r} in quotes, or pass --delimiter"
+            )
     known = None if layout.delimiter == _ONE_COLUMN else layout.delimiter
     return replace(Grid.of(cells, names, above + 1), delimiter=known)
-
-
-def _sample(hints: Hints) -> int:
-    return SAMPLE + (hints.skip_rows or 0)
 
 
 def _head(text: str, lines: int) -> str:
@@ -91,21 +94,38 @@ def _layout(head: str, delimiter: str | None, hints: Hints) -> _Layout:
     return next(filter(_Layout.splits, layouts), None) or _Layout.of(head, _ONE_COLUMN, hints)
 
 
-def _cells(text: str, delimiter: str, skipped: int, names: list[str]) -> pl.DataFrame:
+def _cells(body: str, delimiter: str, skipped: int, names: list[str]) -> pl.DataFrame:
+    if '"' in body and f'{delimiter} "' in body:
+        body = _requoted(body, delimiter, skipped)
     try:
-        return pl.read_csv(
-            text.encode(),
-            has_header=False,
-            separator=delimiter,
-            skip_lines=skipped,
-            schema=dict.fromkeys(names, pl.String),
-            missing_columns="insert",
-            extra_columns="ignore",
-            truncate_ragged_lines=True,
-            raise_if_empty=False,
-        )
-    except pl.exceptions.PolarsError as error:
-        lines = enumerate(text.split("\n"), 1)
-        odd = next((n for n, line in lines if n > skipped and line.count('"') % 2), None)
-        cause = f"line {odd} has a quote that is not closed" if odd else str(error).split("\n")[0]
-        raise ValueError(f'{cause}. A quote inside a cell is written "like "" this"') from None
+        return _parsed(body, delimiter, names)
+    except pl.exceptions.ComputeError:
+        return _parsed(_requoted(body, delimiter, skipped), delimiter, names)
+
+
+def _parsed(body: str, delimiter: str, names: list[str]) -> pl.DataFrame:
+    """Under a header of its own, so that rows may be shorter than it."""
+    numbered = delimiter.join(f'"{place}"' for place in range(len(names)))
+    data = f"{numbered}\n{body}".encode()
+    return pl.read_csv(
+        data, separator=delimiter, infer_schema=False, new_columns=names, truncate_ragged_lines=True
+    )
+
+
+def _requoted(body: str, delimiter: str, skipped: int) -> str:
+    """With the quotes that polars expects, for padded cells and for such text as ``5" pipe``."""
+    reader = csv.reader(io.StringIO(body), delimiter=delimiter, skipinitialspace=True)
+    writer = csv.writer(tidy := io.StringIO(), delimiter=delimiter, lineterminator="\n")
+    done = 0
+    with suppress(csv.Error):
+        for row in reader:
+            if reader.line_num > done + 1:
+                break
+            writer.writerow(row)
+            done += 1
+        else:
+            return tidy.getvalue()
+    raise ValueError(
+        f"line {skipped + done + 1} has a quote that is not closed. "
+        'A quote inside a cell is written "like "" this"'
+    )

@@ -7,6 +7,7 @@ import polars as pl
 _MISSING = ["", "na", "n/a", "#n/a", "n.a.", "nan", "<na>", "nat", "null", "none", "nil", "\\n"]
 _MISSING += ["-", "--", "–", "—", ".", "..", "?"]
 _OTHER = {".": ",", ",": "."}
+_FULL_WIDTH = list("０１２３４５６７８９．，－＋"), list("0123456789.,-+")
 _CURRENCY = r"\s*(\p{Sc}|USD|EUR|GBP|CHF)\s*"
 # What makes a number's spelling plain, but for its decimal mark and the other mark.
 _REWRITES = {
@@ -30,7 +31,8 @@ def stripped(cells: pl.Series) -> pl.Series:
 
 def plain(cells: pl.Series) -> pl.Series:
     text = stripped(cells)
-    if text.str.contains(r"[^\d.,e-]|-$").any():
+    if text.str.contains(r"[^0-9.,e-]|-$").any():
+        text = text.str.replace_many(*_FULL_WIDTH)
         for pattern, replacement in _REWRITES.items():
             text = text.str.replace_all(pattern, replacement)
     return text
@@ -44,11 +46,11 @@ def fits(text: pl.Series, mark: str) -> pl.Series:
     return text.str.contains(rf"^[-+]?({digits}|(?i:inf|infinity))$")
 
 
-def share(cells: pl.Series) -> float | None:
-    """How many of the filled cells are numbers or formula errors. None if none is filled."""
-    text = plain(cells).drop_nulls()
+def share(cells: pl.Series) -> float:
+    """How many of these filled cells are numbers, or formulas that failed."""
+    text = plain(cells)
     numeric = fits(text, ".") | fits(text, ",") | text.str.contains(r"^#[A-Z/0]+[!?]$")
-    return numeric.sum() / len(text) if len(text) else None
+    return int(numeric.sum()) / len(text)
 
 
 def mark_shown(text: pl.Series) -> str | None:

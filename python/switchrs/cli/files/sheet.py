@@ -4,14 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from functools import cached_property
-from typing import Literal
 
 import polars as pl
 
-from . import dates, numbers
-from .grid import UNNAMED, Grid, fold
+from . import dates, kinds, numbers
+from .grid import Grid
+from .names import fold
 
-Kind = Literal["numbers", "dates", "text", "empty"]
 _SAMPLE = 500
 _TRUTHS = {"true": 1.0, "false": 0.0, "yes": 1.0, "no": 0.0}
 
@@ -22,9 +21,9 @@ class Sheet:
     def __init__(self, grid: Grid, decimal: str | None, date_order: str | None) -> None:
         self.grid, self.names = grid, grid.cells.columns
         self._decimal, self._date_order = decimal, date_order
-        self._kinds: dict[str, Kind] = {}
-        self.parsed: dict[str, pl.Series] = {}
-        """The columns that have been read as numbers or times."""
+        self._kinds: dict[str, kinds.Kind] = {}
+        self._read_numbers: dict[str, pl.Series] = {}
+        self._read_times: dict[str, pl.Series] = {}
 
     def __len__(self) -> int:
         return len(self.grid.cells)
@@ -50,39 +49,52 @@ class Sheet:
 
     def listing(self) -> str:
         more = ", …" * (len(self.names) > 20)
+        if len(self.names) == 1 and " " in self.names[0]:
+            more = ". If that is several columns, pass --delimiter"
         return f"the table has {', '.join(map(repr, self.names[:20]))}{more}"
 
-    def kind(self, name: str) -> Kind:
+    def kind(self, name: str) -> kinds.Kind:
         """What most of a column's cells are."""
         if name not in self._kinds:
-            self._kinds[name] = _kind(self.grid.cells[name])
+            self._kinds[name] = kinds.of(self.grid.cells[name])
         return self._kinds[name]
 
     def numbers(self, name: str) -> pl.Series:
         """Floats, with null for missing cells. Truth values count as 0 and 1."""
-        if name not in self.parsed or self.parsed[name].dtype != pl.Float64:
-            self.parsed[name] = self._numbers(self.grid.cells[name])
-        return self.parsed[name]
+        if name not in self._read_numbers:
+            self._read_numbers[name] = self._numbers(self.grid.cells[name])
+        return self._read_numbers[name]
 
     def times(self, name: str) -> pl.Series:
         """Dates, times or numbers, of which none is missing."""
+        if name not in self._read_times:
+            times = self._times(self.grid.cells[name])
+            if times.has_nulls():
+                raise ValueError(f"{self.place(name, times.is_null())} has no time")
+            self._read_times[name] = times
+        return self._read_times[name]
+
+    def typed(self, name: str) -> pl.Series:
+        """For formats that have types: numbers or times wherever those lose nothing."""
         cells = self.grid.cells[name]
-        if self.kind(name) == "numbers" and not _are_disguised_dates(cells):
-            times = _whole(self.numbers(name))
-        elif cells.dtype.is_temporal():
-            zoned = getattr(cells.dtype, "time_zone", None)
-            times = cells.dt.convert_time_zone("UTC").dt.replace_time_zone(None) if zoned else cells
-        else:
-            times = self.parsed[name] = _days(self._dates(cells))
-        if times.null_count():
-            raise ValueError(f"{self.place(name, times.is_null())} has no time")
-        return times
+        if cells.dtype != pl.String:
+            return cells
+        if read := [own[name] for own in (self._read_times, self._read_numbers) if name in own]:
+            return read[0]
+        if self.kind(name) != "numbers" or cells.str.contains(r"^\s*(0\d|\d{16})").any():
+            return cells
+        try:
+            return _whole(self._numbers(cells))
+        except ValueError:
+            return cells
 
     def labels(self, name: str) -> pl.Series:
         """Text as it stands, so that series ``007`` and ``NA`` keep their names."""
         cells = self.grid.cells[name]
         text = (_whole(cells) if cells.dtype.is_float() else cells).cast(pl.String)
-        text = text.str.strip_chars().str.replace(r"^'([-=+@])", "$1")
+        text = text.str.strip_chars()
+        if text.str.contains(r"^'|[^\x00-\x7f]").any():
+            text = text.str.replace(r"^'([-=+@])", "$1").str.normalize("NFC")
         return text.replace("", None)
 
     def values(self, name: str) -> pl.Series:
@@ -123,6 +135,15 @@ class Sheet:
                 "number. Correct that cell, or empty it"
             )
         return values
+
+    def _times(self, cells: pl.Series) -> pl.Series:
+        if self.kind(cells.name) == "numbers" and not _are_disguised_dates(cells):
+            return _whole(self.numbers(cells.name))
+        if not cells.dtype.is_temporal():
+            return dates.as_days(self._dates(cells))
+        if getattr(cells.dtype, "time_zone", None):
+            cells = cells.dt.convert_time_zone("UTC").dt.replace_time_zone(None)
+        return dates.as_days(cells) if cells.dtype == pl.Datetime else cells
 
     def _points_are_decimal(self) -> bool:
         return self.decimal == "." or (self.decimal is None and self.grid.delimiter in (",", None))
@@ -178,33 +199,11 @@ class Sheet:
         return None
 
 
-def is_unnamed(name: str) -> bool:
-    return name.startswith(UNNAMED) and name.removeprefix(UNNAMED).isdigit()
-
-
-def _kind(cells: pl.Series) -> Kind:
-    if cells.null_count() == len(cells):
-        return "empty"
-    if cells.dtype != pl.String:
-        dated = cells.dtype in (pl.Date, pl.Datetime)
-        return "numbers" if cells.dtype.is_numeric() else "dates" if dated else "text"
-    text = numbers.stripped(cells.gather_every(len(cells) // _SAMPLE + 1)).drop_nulls()
-    if len(text) < 20 and (text := numbers.stripped(cells).drop_nulls()).is_empty():
-        return "empty"
-    if (numbers.share(text) or 0) >= 0.5:
-        return "numbers"
-    return "dates" if dates.share(text) >= 0.5 else "text"
-
-
 def _are_disguised_dates(cells: pl.Series) -> bool:
-    return numbers.stripped(cells.head(_SAMPLE)).str.contains(dates.DISGUISED).all()
+    text = numbers.stripped(cells.head(_SAMPLE)).drop_nulls()
+    return dates.are_compact(text) or text.str.contains(dates.DISGUISED).all()
 
 
 def _whole(values: pl.Series) -> pl.Series:
     whole = values.cast(pl.Int64, strict=False)
     return whole if whole.eq_missing(values).all() else values
-
-
-def _days(times: pl.Series) -> pl.Series:
-    midnights = all((own.dt.truncate("1d") == own).all() for own in (times.head(2), times))
-    return times.dt.date() if midnights else times

@@ -5,14 +5,14 @@ from __future__ import annotations
 import gzip
 import io
 import sys
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 import polars as pl
 
-from . import delimited
-from .grid import Grid, Hints, clean_names
+from . import delimited, names
+from .grid import Grid
+from .header import Hints
 from .sheet import Sheet
 
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
@@ -76,8 +76,7 @@ class Source:
             cells = pl.read_parquet(data)
         except pl.exceptions.PolarsError as error:
             raise ValueError(f"{self.name} is a damaged Parquet file: {error}") from None
-        names: Sequence[str] = clean_names(cells.columns)
-        return Grid.of(cells, names, first_row=1)
+        return Grid.of(cells, names.cleaned(cells.columns), first_row=1)
 
     def _undecodable(self, cause: str) -> ValueError:
         return ValueError(

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import datetime
 import io
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
@@ -11,7 +12,10 @@ from typing import Any
 import polars as pl
 from python_calamine import CalamineError, CalamineWorkbook, CellError, SheetVisibleEnum
 
-from .grid import NO_HEADER, SAMPLE, Grid, Hints, clean_names, find_header, fold
+from . import header
+from .grid import Grid
+from .header import Hints
+from .names import cleaned, fold
 
 _Rows = list[list[Any]]
 
@@ -23,17 +27,19 @@ def read(data: bytes, sheet: str | None, hints: Hints) -> Grid:
     except CalamineError as error:
         raise ValueError(f"the file is not a workbook that can be opened: {error}") from None
     head = _head(rows, hints)
-    if (header := find_header(head, hints)) is None:
-        raise ValueError(f"in sheet {name!r}, {NO_HEADER}")
-    names = clean_names([""] * len(head[header]) if hints.no_header else head[header])
-    above = header + (not hints.no_header)
-    columns = [_column([row[place] for row in rows[above:]]) for place in range(len(names))]
+    if (place := header.find(head, hints)) is None:
+        raise ValueError(f"in sheet {name!r}, {header.MISSING}")
+    names = cleaned([""] * len(head[place]) if hints.no_header else head[place])
+    above = place + (not hints.no_header)
+    columns = [_column([row[own] for row in rows[above:]]) for own in range(len(names))]
     return replace(Grid.of(pl.DataFrame(columns), names, above + 1), origin=f"sheet {name}")
 
 
 def _chosen(book: CalamineWorkbook, sheet: str | None, hints: Hints) -> tuple[str, _Rows]:
     shown = [own.name for own in book.sheets_metadata if own.visible == SheetVisibleEnum.Visible]
-    names = shown if sheet is None else [own for own in book.sheet_names if fold(own) == fold(sheet)]
+    names = (
+        shown if sheet is None else [own for own in book.sheet_names if fold(own) == fold(sheet)]
+    )
     sheets = {name: _rows(book, name) for name in names}
     filled = [name for name, rows in sheets.items() if rows]
     wanted = {fold(name) for name in hints.names}
@@ -54,13 +60,16 @@ def _rows(book: CalamineWorkbook, name: str) -> _Rows:
 
 
 def _head(rows: _Rows, hints: Hints) -> list[list[str]]:
-    return [list(map(_text, row)) for row in rows[: SAMPLE + (hints.skip_rows or 0)]]
+    return [list(map(_text, row)) for row in rows[: hints.sample]]
 
 
 def _text(cell: object) -> str:
     if isinstance(cell, CellError):
         return cell.value
-    return str(cell).removesuffix(".0") if isinstance(cell, float) else str(cell)
+    if not isinstance(cell, float):
+        return str(cell)
+    # A fourth decimal keeps the number 1.234 from being read as thousands among cells of text.
+    return re.sub(r"(\.\d{3})$", r"\g<1>0", str(cell).removesuffix(".0"))
 
 
 def _column(cells: Sequence[Any]) -> pl.Series:

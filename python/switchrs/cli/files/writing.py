@@ -53,11 +53,17 @@ def replacing(path: str) -> Iterator[Path]:
         os.replace(draft, target)
 
 
+def make_durable(path: Path) -> None:
+    """Waits for the disk, so that a power cut after the rename cannot leave an empty file."""
+    with path.open("r+b") as file:
+        os.fsync(file.fileno())
+
+
 def _joined(new: pl.DataFrame, sheet: Sheet | None, beside: list[str], typed: bool) -> pl.DataFrame:
     if sheet is None or not beside:
         return new
     cells = sheet.grid.cells
-    columns = {name: sheet.parsed.get(name, cells[name]) if typed else cells[name] for name in beside}
+    columns = {name: sheet.typed(name) if typed else cells[name] for name in beside}
     for column in new:
         name = column.name
         while name.casefold() in map(str.casefold, columns):
@@ -82,7 +88,9 @@ def _write_text(table: pl.DataFrame, sheet: Sheet | None, suffix: str, file: IO[
 def _as_text(table: pl.DataFrame) -> pl.DataFrame:
     """With an apostrophe before any text that a spreadsheet would run as a formula."""
     names = _defused(pl.Series(table.columns))
-    columns = (own.cast(pl.String) if own.dtype in (pl.Categorical, pl.Enum) else own for own in table)
+    columns = (
+        own.cast(pl.String) if own.dtype in (pl.Categorical, pl.Enum) else own for own in table
+    )
     safe = [_defused(own) if own.dtype == pl.String else own for own in columns]
     return pl.DataFrame(dict(zip(names, safe, strict=True)))
 
@@ -111,6 +119,8 @@ def _write_excel(table: pl.DataFrame, path: Path) -> None:
         page.write_row(0, 0, table.columns, book.add_format({"bold": True}))
         for place, column in enumerate(table):
             shown = formats.get(column.dtype.base_type())
-            page.write_column(1, place, column.to_list(), shown and book.add_format({"num_format": shown}))
+            page.write_column(
+                1, place, column.to_list(), shown and book.add_format({"num_format": shown})
+            )
             page.set_column(place, place, max(len(column.name), len(shown or ""), 10) + 2)
         page.freeze_panes(1, 0)

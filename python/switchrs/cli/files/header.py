@@ -1,0 +1,79 @@
+"""Which of a file's first rows holds the names of its columns."""
+
+from __future__ import annotations
+
+import re
+import statistics
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from .names import fold
+
+MISSING = (
+    "no row of column names was found above the data. Pass --no-header if there is none, "
+    "or --skip-rows with the number of rows above it"
+)
+_SAMPLE = 200
+_VALUE = re.compile(r"[\W\d]*(\d[eET][\W\d]+Z?)?|[-+]?inf|nan?|n/a", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Hints:
+    """What the user said about the header."""
+
+    names: Sequence[str]
+    skip_rows: int | None
+    no_header: bool
+
+    @property
+    def sample(self) -> int:
+        """The header is looked for in this many rows."""
+        return _SAMPLE + (self.skip_rows or 0)
+
+
+def find(rows: Sequence[Sequence[str]], hints: Hints) -> int | None:
+    """Which of the first rows holds the names, or else starts the data if there is no header."""
+    extents = {place: size for place, row in enumerate(rows) if (size := _extent(row))}
+    places = [place for place in extents if place >= (hints.skip_rows or 0)]
+    if not places or hints.skip_rows is not None:
+        return places[0] if places else None
+    if hints.no_header:
+        return next((place for place in places if not _is_text(rows[place])), places[0])
+    width = statistics.median_high(extents[place] for place in places[len(places) // 2 :])
+    wide = [place for place in places if _count(rows[place]) >= min(width, max(width - 1, 2))]
+    wanted = {fold(name) for name in hints.names}
+    for place in wide + places if wanted else []:
+        if wanted <= {fold(cell) for cell in rows[place]}:
+            return place
+    return _by_shape(rows, wide or places)
+
+
+def _by_shape(rows: Sequence[Sequence[str]], wide: list[int]) -> int | None:
+    """The first row of names that is as wide as the data, and is not a title set apart from it."""
+    for place, below in zip(wide, [*wide[1:], None], strict=True):
+        if not _is_names(rows[place]):
+            return None
+        apart = below is not None and (below > place + 1 or _count(rows[below]) == 1)
+        numbers = any(not _is_text(rows[later]) for later in wide if later > place)
+        if below is None or not (apart and numbers and _is_text(rows[below])):
+            return place
+    return None
+
+
+def _extent(row: Sequence[str]) -> int:
+    return max((place for place, cell in enumerate(row, 1) if cell.strip()), default=0)
+
+
+def _count(row: Sequence[str]) -> int:
+    return sum(bool(cell.strip()) for cell in row)
+
+
+def _is_text(row: Sequence[str]) -> bool:
+    return not any(cell.strip() and _VALUE.fullmatch(cell.strip()) for cell in row)
+
+
+def _is_names(row: Sequence[str]) -> bool:
+    """Some cell is a word, or the cells count from 0, as pandas names an array's columns."""
+    cells = [cell.strip() for cell in row if cell.strip()]
+    counts = len(cells) > 1 and cells == list(map(str, range(len(cells))))
+    return counts or not all(map(_VALUE.fullmatch, cells))
