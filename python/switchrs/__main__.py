@@ -1,6 +1,6 @@
 """``python -m switchrs`` is the ``switchrs`` command."""
 
-from .cli import main
+from .cli import script
 
 if __name__ == "__main__":
-    raise SystemExit(main())
+    raise SystemExit(script())

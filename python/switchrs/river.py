@@ -5,7 +5,10 @@ from __future__ import annotations
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from typing import Any
 
-from river import base
+try:
+    from river import base
+except ModuleNotFoundError as error:
+    raise ImportError("switchrs.river needs river: pip install river") from error
 
 from .combining import Combiner
 from .rules import Rule

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import gc
 import io
-import os
+import signal
 import sys
 from collections.abc import Sequence
 from importlib import import_module
@@ -13,7 +14,7 @@ import click
 from .._core import __version__
 
 _COMMANDS = ["combine", "changepoints", "select", "track", "divergence", "reproduce"]
-_INTERRUPTED, _PIPE_CLOSED = 130, 141
+_INTERRUPTED = 130
 
 
 class _Commands(click.Group):
@@ -38,10 +39,22 @@ def switchrs() -> None:
     """
 
 
-def main(arguments: Sequence[str] | None = None) -> int:
-    """Runs a command line, and returns its exit status. A failure prints one line."""
+def script() -> int:
+    """`main`, as all that its process does."""
+    if hasattr(signal, "SIGPIPE"):
+        signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # A closed pipe ends it quietly.
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
+    # Searching the imported modules for garbage, at the start and at exit, takes a sixth of a run.
+    gc.set_threshold(200_000)
+    status = main()
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    gc.freeze()
+    return status
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Runs a command line, and returns its exit status. A failure prints one line."""
     try:
         return int(switchrs.main(arguments, "switchrs", standalone_mode=False) or 0)
     except click.exceptions.NoArgsIsHelpError as error:
@@ -51,9 +64,6 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return _fail(error.format_message(), error.exit_code)
     except (click.Abort, KeyboardInterrupt):
         return _fail("interrupted", _INTERRUPTED)
-    except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return _PIPE_CLOSED
     except OSError as error:
         return _fail(f"{error.filename}: {error.strerror}" if error.filename else str(error))
     except (ValueError, TypeError, ImportError) as error:

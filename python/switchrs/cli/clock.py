@@ -87,7 +87,9 @@ def _time(sheet: Sheet, free: list[str]) -> list[str]:
         return calendar.from_date(sheet, found[0], free)
     named = [name for name in free if fold(name) in _TIMES and sheet.kind(name) != "empty"]
     years = calendar.from_year(sheet, free)
-    return years if len(years) > 1 or not named else [_checked(sheet, named[0])]
+    if not named or (len(years) > 1 and fold(named[0]) not in ("ds", "t", "timestamp")):
+        return years
+    return years * (fold(named[0]) in ("round", "period")) + [_checked(sheet, named[0])]
 
 
 def _rising(sheet: Sheet, free: list[str]) -> list[str]:
@@ -115,5 +117,6 @@ def _refuse_total(sheet: Sheet) -> None:
     for column in sheet.grid.cells:
         if is_total(column[-1]) and (column == column[-1]).sum() == 1:
             raise ValueError(
-                f"row {sheet.grid.rows[-1]} is called {column[-1]!r}. Remove it, or rename it if it is data"
+                f"row {sheet.grid.rows[-1]} is called {column[-1]!r}. Remove it, or rename it if "
+                "it is data"
             )

@@ -91,7 +91,7 @@ class Destination:
         _require_suffix("--output", self.output, writing.FORMATS)
         _require_suffix("--plot", self.plot, _PICTURES)
         if self.plot and find_spec("matplotlib") is None:
-            raise ImportError("--plot needs matplotlib: pip install 'switchrs[plot]'")
+            raise ImportError("--plot needs matplotlib: pip install matplotlib")
         named = {"--output": self.output, "--plot": self.plot, "--state": state}
         written = {option: path for option, path in named.items() if path and path != "-"}
         for option, path in written.items():
@@ -110,12 +110,6 @@ class Destination:
             writing.write(self.output, report.table(), report.sheet, report.beside)
         report.commit()
         click.echo(text, err=self.output == "-")
-
-
-def summary_table(summary: Summary) -> pl.DataFrame:
-    """A summary's table, for results that have no other."""
-    names = [name or "name" for name in summary.header]
-    return pl.DataFrame(summary.rows, dict.fromkeys(names, pl.String), orient="row")
 
 
 def _require_suffix(option: str, path: str | None, suffixes: tuple[str, ...]) -> None:
@@ -155,15 +149,11 @@ def _plain(value: Any) -> Any:
     if isinstance(value, np.datetime64):
         return np.datetime_as_string(value, unit="auto")
     if isinstance(value, np.ndarray | np.generic):
-        value = list(value) if value.dtype.kind == "M" else value.tolist()
+        value = list(value.flat) if value.dtype.kind == "M" else value.tolist()
     if isinstance(value, Mapping):
-        return {str(key): _plain(own) for key, own in value.items() if not _draws(own)}
+        return {str(key): _plain(own) for key, own in value.items()}
     if isinstance(value, list | tuple):
         return list(map(_plain, value))
     if isinstance(value, float) and not math.isfinite(value):
         return None if math.isnan(value) else str(value)
     return value if isinstance(value, str | int | float | None) else str(value)
-
-
-def _draws(value: object) -> bool:
-    return isinstance(value, list | tuple) and any(map(callable, value[:1]))

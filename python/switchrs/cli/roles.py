@@ -51,6 +51,7 @@ def measurements(
     named = {words(name) for name in sheet.names}
     reasons = dict.fromkeys(earlier_results(sheet), "an earlier result")
     free = [name for name in sheet.names if name not in taken]
+    sheet.read_ahead(name for name in free if sheet.kind(name) == "numbers")
     for name in free:
         if name not in known and name not in reasons and (why := _reason(sheet, name, named)):
             reasons[name] = why
@@ -72,7 +73,7 @@ def _reason(sheet: Sheet, name: str, named: set[str]) -> str | None:
 
 
 def _is_quantile(name: str, named: set[str]) -> bool:
-    """``p10`` and ``q0.9`` are, but not the median, and not where ``p1`` and ``p2`` count models."""
+    """``p10`` and ``q0.9`` are. The median is not, nor are models ``p1``, ``p2`` and so on."""
     if not (match := _QUANTILE.fullmatch(name)):
         return False
     counted = {f"{match[1]}1", f"{match[1]}2"} <= named

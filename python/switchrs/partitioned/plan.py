@@ -8,10 +8,11 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
-import dask
 import dask.dataframe as dd
 import numpy as np
 import pandas as pd
+from dask.base import persist
+from dask.delayed import delayed
 
 _PARTITION, _ROW, _INDEX = "__switchrs_partition", "__switchrs_row", "__switchrs_index"
 
@@ -46,12 +47,12 @@ class Plan:
         empty = run(meta, *shared)  # This also refuses bad arguments at once.
         keys = list(by) if isinstance(by, list | tuple) else [by]
         pieces = data.map_partitions(_tag, meta=meta).shuffle(on=keys).to_delayed()
-        sent = [dask.delayed(own, traverse=False) for own in shared]
-        parts = [dask.delayed(_noting)(run, piece, *sent) for piece in pieces]
+        sent = [delayed(own, traverse=False) for own in shared]
+        parts = [delayed(_noting)(run, piece, *sent) for piece in pieces]
         return cls(data, columns, empty, pieces, parts)
 
     def persisted(self) -> Plan:
-        pieces, parts = dask.persist(self.pieces, self.parts)
+        pieces, parts = persist(self.pieces, self.parts)
         return replace(self, pieces=pieces, parts=parts)
 
     @cached_property
@@ -63,7 +64,7 @@ class Plan:
     def frame(self) -> Any:
         """The input's rows, in its partitions and order, with the new columns."""
         extended = [
-            dask.delayed(_extended)(piece, part, self.columns, self.added)
+            delayed(_extended)(piece, part, self.columns, self.added)
             for piece, part in zip(self.pieces, self.parts, strict=True)
         ]
         meta = _extended(_tag(self.data._meta, {"number": 0}), self.empty, self.columns, self.added)

@@ -6,8 +6,8 @@ import copy
 from collections.abc import Hashable, Mapping
 from typing import Any, Self
 
-import dask
 import dask.dataframe as dd
+from dask.base import compute
 
 from .._summary import Summarised, Summary
 from ..combining import Combiner, Combiners
@@ -27,7 +27,7 @@ class _Partitioned(Summarised):
 
     @property
     def parts(self) -> list[Any]:
-        """A ``dask.delayed`` result for each group of whole series, like that of a call in memory."""
+        """For each group of whole series, the ``dask.delayed`` result of a call in memory."""
         return self._plan.parts
 
     def persist(self) -> Self:
@@ -43,7 +43,7 @@ class _Partitioned(Summarised):
         return Summary(title, remarks=[f"frame adds the columns {added}."])
 
     def _named(self, start: str) -> Any:
-        """The column of that name, or the columns that start with it, by the rest of their names."""
+        """The column of that name, or those that start with it, by the rest of their names."""
         added = self._plan.added
         if start in added:
             return self.frame[added[start]].rename(start)
@@ -80,7 +80,7 @@ class PartitionedCombination(_Partitioned):
 
     def combiner(self) -> Combiners:
         """Computes where every series ended, for ``resume=``."""
-        parts = dask.compute(*(part.combiner() for part in self.parts))
+        parts = compute(*(part.combiner() for part in self.parts))
         ends = {key: live for part in parts for key, live in part.items()}
         idle = {key: copy.copy(live) for key, live in self._saved.items() if key not in ends}
         return Combiners(idle | ends)

@@ -1,15 +1,16 @@
 """Each command gives what the Python call gives."""
 
 import json
+import signal
 import subprocess
 import sys
 
 import numpy as np
 import polars as pl
 import pytest
-from command import facts, printed, refusal, run
 
 import switchrs as sw
+from command import facts, printed, refusal, run
 from switchrs import experiments
 
 
@@ -89,6 +90,12 @@ def test_select_reads_a_text_as_bytes(tmp_path):
     assert "bic" in facts("select", "book.txt", "--family", "markov", "--method", "all")["best"]
 
 
+def test_select_reads_a_table_as_its_symbols(tmp_path):
+    (tmp_path / "sky.csv").write_text("sky\n" + "wet\nwet\ndry\n" * 20)
+    choice = sw.select(["wet", "wet", "dry"] * 20, [sw.models.Markov(k) for k in range(3)])
+    assert facts("select", "sky.csv", "--family", "markov", "--max", 2)["bits"] == choice.bits
+
+
 def test_track_takes_an_empty_cell_as_an_absent_model(table):
     scores = table.select("t", -((pl.col("a", "b") - pl.col("y")) ** 2))
     scores = scores.with_columns(b=pl.when(pl.col("t") > 9).then("b"))
@@ -116,7 +123,10 @@ def test_reproduce_offers_every_experiment_with_its_arguments():
         assert "--plot" in printed("reproduce", name.replace("_", "-"), "--help")
     found = facts("reproduce", "mdl-convergence", "--sizes", "4,16", "--lam", 3, "-o", "out.csv")
     expected = experiments.mdl_convergence((4, 16), lam=3.0)
-    assert found["result"]["series"] == {k: own.tolist() for k, own in expected.series.items()}
+    written = pl.read_csv("out.csv")
+    assert found["table"] == written.to_dicts()
+    for name, values in expected.series.items():
+        np.testing.assert_allclose(written[name], values, rtol=1e-3)
     assert "overwrite" in refusal("reproduce", "single-switch", "--text", "in.csv", "-o", "in.csv")
 
 
@@ -159,6 +169,14 @@ def test_ctrl_c_is_no_traceback(monkeypatch):
     monkeypatch.setattr("switchrs.cli.commands.combine.combine", interrupt)
     ran = run("combine", "in.csv")
     assert (ran.status, ran.err.strip()) == (130, "switchrs: error: interrupted")
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows has no SIGPIPE")
+def test_a_closed_pipe_ends_quietly():
+    command = [sys.executable, "-m", "switchrs", "combine", "in.csv", "-o", "-"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+        process.stdout.close()
+        assert (process.stderr.read(), process.wait()) == (b"", -signal.SIGPIPE)
 
 
 def test_python_m_reads_standard_input_without_the_optional_packages(tmp_path):

@@ -6,11 +6,11 @@ import gzip
 import polars as pl
 import pytest
 import xlsxwriter
-from command import facts, printed, refusal, run
 from hypothesis import given
 from hypothesis import strategies as st
 from python_calamine import CalamineWorkbook
 
+from command import facts, printed, refusal, run
 from switchrs.cli.files import Source, numbers
 
 CLEAN = "date,y,Météo,b\n2024-01-30,1234.5,1200.25,-7\n2024-01-31,,1300,2500.5\n2024-02-01,9,8,7\n"
@@ -33,6 +33,11 @@ MESSY = {
     "empty rows": CLEAN.replace("\n", "\n\n,,,\n"),
     "trailing commas": CLEAN.replace("\n", ",,\n"),
     "note below": CLEAN + "\nSource: the grid operator\n",
+    "units": CLEAN.replace("b\n", "b\n,MW,MW,-\n"),
+    "totals": CLEAN + "Total,1243.5,2508.25,2500.5\nMean,1,2,3\n",
+    "joined files": CLEAN.replace("2024-02", "date,y,Météo,b\n2024-02"),
+    "code fence": f"```csv\n{CLEAN}```\n",
+    "padded quotes": CLEAN.replace("1234.5", ' "1,234.5" '),
     "NA": CLEAN.replace(",,", ",NA,"),
     "#N/A": CLEAN.replace(",,", ",#N/A,"),
     "accounts": CLEAN.replace("-7", "($7.00)").replace("1300", "1300 €").replace(",9,", ",900%,"),
@@ -139,6 +144,13 @@ def test_periods_are_their_first_day(saved, cell):
         ("Title\n\ny,a,b\n1,2,3\n2,oops,4\n3,4,5\n", ["row 5 of column 'a'", "'oops'"]),
         ("y,a,b\n1,#DIV/0!,3\n2,#DIV/0!,4\n3,4,5\n", ["row 2 of column 'a'"]),
         ("y,a\n1,2\n1,234,5\n3,4\n", ["row 3 has more cells"]),
+        ("y,a\n1,2\n1,2,,5\n3,4\n", ["row 3 has more cells"]),
+        ('y,a,note\n1,2,"big\n2,3,x\n3,4,"small\n', ["line 2", "quote"]),
+        ("y,a,b\n" + "1,later,2\n" * 9 + "1,2,3\n", ["row 2 of column 'a'", "'later'"]),
+        ("shop,y,a\nx,1,2\nz,3,4\nTotal,4,6\n", ["row 4", "'Total'"]),
+        ("date,origin,y,a\n2024-01-03,2024-01-01,1,2\n", ["'origin'", "--cutoff"]),
+        ("year,month,y,a\n2024,12,1,2\n2024,13,1,2\n", ["row 3 of column 'month'"]),
+        ("y a\n1 2\n3 4\n", ["--delimiter"]),
         ("y,a,a\n1,2,3\n", ["two columns are called 'a'"]),
         ("1.5,2.5\n3.5,4.5\n", ["--no-header"]),
         ("y,a\n", ["no rows"]),
@@ -175,6 +187,62 @@ def test_months_of_the_last_century_keep_their_order(saved, cells):
 
 def test_a_lone_column_may_have_decimal_commas(saved):
     assert Source(saved("flow\n1,5\n3\n2,25\n")).read().numbers("flow").to_list() == [1.5, 3, 2.25]
+
+
+def test_a_lone_columns_bad_first_cell_is_not_its_name(saved):
+    assert "row 2 of column 'flow'" in refusal("changepoints", saved("flow\n#DIV/0!\n1\n2\n"))
+    assert Source(saved("The Nile\nBy year\n\nflow\n1\n2\n")).read().names == ["flow"]
+
+
+def test_a_quote_inside_a_word_joins_no_rows(saved):
+    sheet = Source(saved('y,part\n1,5" pipe\n2,bolt\n3,6" pipe\n')).read()
+    assert sheet.labels("part").to_list() == ['5" pipe', "bolt", '6" pipe']
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        ("30. Januar 2024", "31. Januar 2024", "1. Februar 2024"),
+        ("30 janv. 2024", "31 janv. 2024", "1er févr. 2024"),
+        ("30 de enero de 2024", "31 de enero de 2024", "1 de febrero de 2024"),
+        ("20240130", "20240131", "20240201"),
+    ],
+)
+def test_dates_in_other_languages_and_without_separators(saved, cells):
+    sheet = Source(saved("when;y\n" + "".join(f"{cell};1\n" for cell in cells))).read()
+    assert (sheet.kind("when"), sheet.times("when").to_list()) == ("dates", DAYS)
+
+
+@pytest.mark.parametrize(
+    ("head", "rows", "last"),
+    [
+        ("Year,Month", ["2023,12", "2024,1", "2024,2"], "2024-02-01"),
+        ("Jahr,Monat", ["2023,Dez", "2024,Januar", "2024,März"], "2024-03-01"),
+        ("year,quarter", ["2023,Q4", "2024,Q1", "2024,Q2"], "2024-04-01"),
+        ("year,week", ["2023,52", "2024,1", "2024,2"], "2024-01-08"),
+        ("day,month,year", ["31,12,2023", "1,1,2024", "2,1,2024"], "2024-01-02"),
+        ("date,hour", ["2024-01-30,9", "2024-01-30,24", "2024-01-31,1"], "2024-01-31 01:00:00"),
+        (
+            "Date,Time",
+            ["1/30/2024,12:30 AM", "1/30/2024,9:00 AM", "1/30/2024,1:05 PM"],
+            "2024-01-30 13:05:00",
+        ),
+    ],
+)
+def test_a_time_may_be_spread_over_columns(saved, head, rows, last):
+    cells = ["1,2,1.5", "4,2,3.5", ",7,8.5"]
+    newest_first = [f"{time},{own}\n" for time, own in zip(rows, cells, strict=True)][::-1]
+    found = facts("combine", saved(f"{head},y,a,b\n" + "".join(newest_first)))
+    expected = facts("combine", saved("y,a,b\n" + "\n".join(cells)))["without_outcome"][0]
+    waiting = {"row": 2, found["columns"]["time"]: last, "prediction": expected["prediction"]}
+    assert found["without_outcome"] == [waiting]
+
+
+def test_a_flag_is_no_forecast_but_numbered_and_biased_ones_are(saved):
+    loads = [40_000 + 3571 * (k * k % 13) for k in range(20)]
+    rows = [f"{y},{k % 2},{y + 0.5},{y - 9},{y + 90_000}\n" for k, y in enumerate(loads)]
+    found = facts("combine", saved("y,holiday,p1,p2,biased\n" + "".join(rows)))
+    assert found["columns"]["forecasts"] == ["p1", "p2", "biased"]
 
 
 def test_a_bad_cell_far_down_is_not_skipped(saved):

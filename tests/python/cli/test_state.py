@@ -6,9 +6,10 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 import pytest
-from command import facts, printed, refusal
 
 import switchrs as sw
+from command import facts, printed, refusal
+from switchrs.cli.state import State
 
 
 @pytest.fixture(params=[1, 2], ids=["one series", "two series"])
@@ -48,6 +49,77 @@ def test_rows_fed_twice_are_not_learned_twice(history):
     assert (again["repeated"], again["next_weights"]) == (len(history), first["next_weights"])
     assert Path("job.state").read_bytes() == saved
     assert "not predicted again" in printed("combine", "today.csv", "--state", "job.state")
+
+
+def learned(grouped):
+    """How many outcomes the state has learned."""
+    saved = State.load("job.state", grouped).saved
+    return sum(own.rounds for own in (saved.values() if grouped else [saved]))
+
+
+def test_a_row_that_comes_after_later_ones_is_learned_once(history):
+    day, series = pl.col("ds").dt.day(), len(history) // 8
+    feed(history.filter(day <= 4).with_columns(y=pl.when(day < 4).then("y")))
+    feed(history.filter(day.is_between(5, 7)))
+    found, again = feed(history), feed(history)
+    assert (found["late"], again["late"], learned(series > 1)) == (series, 0, len(history))
+    as_they_came = history.with_columns(ds=pl.when(day == 4).then(7.5).otherwise(day))
+    Path("job.state").unlink()
+    assert found["next_weights"] == again["next_weights"] == feed(as_they_came)["next_weights"]
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_in_any_order_of_files_each_row_is_learned_once(history, seed):
+    rng = np.random.default_rng(seed)
+    for _ in range(5):
+        part = history[rng.permutation(len(history))[: len(history) // 2]]
+        feed(part.with_columns(y=pl.when(pl.Series(rng.random(len(part)) < 0.6)).then("y")))
+    first, again = feed(history), feed(history)
+    assert learned(len(history) > 8) == again["repeated"] == len(history)
+    assert again["next_weights"] == first["next_weights"]
+
+
+def test_an_outcome_without_its_forecasts_is_not_used_up(history):
+    assert feed(history)["late"] == 0
+    later = history.with_columns(pl.col("ds").dt.offset_by("1mo"))
+    assert feed(later.with_columns(a=None, b=None))["without_forecast"] == len(later)
+    assert feed(later)["late"] == len(later)
+
+
+def test_rows_older_than_the_state_remembers_are_not_learned_again(history, monkeypatch):
+    monkeypatch.setattr("switchrs.cli.state._REMEMBERED", 3)
+    day = pl.col("ds").dt.day()
+    feed(history.filter(day != 7))
+    assert [feed(history)["late"] for _ in range(2)] == [len(history) // 8, 0]
+
+
+def test_a_row_behind_the_last_cutoff_is_refused_and_not_dropped(history):
+    history = history.with_columns(cutoff=pl.col("ds").dt.offset_by("-2d"))
+    feed(history.filter(pl.col("ds").dt.day() != 3))
+    history.write_csv("today.csv")
+    assert "passed its cutoff" in refusal("combine", "today.csv", "--state", "job.state")
+
+
+def test_a_week_number_cannot_tell_one_years_rows_from_the_next(history):
+    history.head(1).select("y", "a", week=52).write_csv("today.csv")
+    assert "--time" in refusal("combine", "today.csv", "--state", "job.state")
+
+
+def test_an_output_that_is_fed_back_keeps_its_predictions(history):
+    feed(history.head(6), "-o", "log.csv")
+    log = pl.read_csv("log.csv", try_parse_dates=True)
+    feed(pl.concat([log, history[6:]], how="diagonal"), "-o", "log.csv")
+    assert pl.read_csv("log.csv")["prediction"].to_list() == pytest.approx(whole(history))
+
+
+def test_a_run_does_not_undo_one_that_overtook_it(history, monkeypatch):
+    def overtaken(_):
+        Path("job.state").write_bytes(b"theirs")
+
+    monkeypatch.setattr("switchrs.cli.files.writing.make_durable", overtaken)
+    history.write_csv("today.csv")
+    assert "another run" in refusal("combine", "today.csv", "--state", "job.state")
+    assert Path("job.state").read_bytes() == b"theirs"
 
 
 def test_respelled_and_reordered_columns_are_the_same_experts(history):

@@ -3,11 +3,11 @@
 import numpy as np
 import pandas as pd
 import pytest
-from command import facts
 from statsforecast import StatsForecast
 from statsforecast.models import Naive, RandomWalkWithDrift, SeasonalNaive
 
 import switchrs as sw
+from command import facts
 
 MODELS = ["Naive", "RWD", "SeasonalNaive"]
 

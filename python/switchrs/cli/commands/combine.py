@@ -119,6 +119,7 @@ def _clock(
 def _table(sheet: Sheet, clock: Clock, y: str, forecasts: Forecasts) -> _Table:
     if not forecasts.experts:
         raise ValueError(f"no column holds forecasts of {y!r}. Pass --forecasts: {sheet.listing()}")
+    sheet.read_ahead([y, *forecasts.columns])
     numbers = map(sheet.numbers, dict.fromkeys([y, *forecasts.columns]))
     return _Table(sheet, clock, y, forecasts, pl.DataFrame([*clock.columns(sheet), *numbers]))
 

@@ -46,11 +46,11 @@ def command(
     """
     sheet = source.read(p, q)
     p, q = _columns(sheet, p, q)
-    pair = [_complete(sheet, name, log_input).to_numpy() for name in (p, q)]
+    first, second = (_complete(sheet, name, log_input).to_numpy() for name in (p, q))
     orders, (unit, base) = list(alpha or _LANDMARKS), ("bits", 2) if bits else ("nats", None)
     with running():
-        values = renyi_divergence(*pair, orders, log_input=log_input, base=base)
-        chernoff = chernoff_information(*pair, log_input=log_input, base=base)
+        values = renyi_divergence(first, second, orders, log_input=log_input, base=base)
+        chernoff = chernoff_information(first, second, log_input=log_input, base=base)
     table = pl.DataFrame({"order": orders, unit: values})
     summary = Summary(
         f"Rényi divergence of {p} from {q}, over {len(sheet):,} outcomes",
@@ -63,7 +63,7 @@ def command(
         summary=lambda: summary,
         facts=lambda: {"divergences": table.to_dicts(), "chernoff_information": best},
         table=lambda: table,
-        plot=lambda: curve(*pair, log_input=log_input).plot(),
+        plot=lambda: curve(first, second, log_input=log_input).plot(),
         sheet=sheet,
         columns={"p": p, "q": q},
     )

@@ -8,38 +8,42 @@ from pathlib import Path
 from typing import Any
 
 import click
+import polars as pl
 
 from ... import experiments
+from ..._summary import Summary
 from .. import options
-from ..report import Report, summary_table
-
-
-class _Numbers(click.ParamType):
-    name = "N,N,..."
-
-    def __init__(self, kind: click.ParamType) -> None:
-        self._kind = kind
-
-    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
-        return tuple(self._kind.convert(part, param, ctx) for part in value.split(","))
+from ..files import numbers
+from ..report import Report
 
 
 def _option(parameter: inspect.Parameter) -> click.Option:
     """The option for an argument, from its annotation. A text is read from a file."""
     annotation, default = str(parameter.annotation), parameter.default
-    flag, required = f"--{parameter.name.replace('_', '-')}", default is parameter.empty
+    flag = f"--{parameter.name.replace('_', '-')}"
     if "bytes" in annotation:
         path = click.Path(exists=True, dir_okay=False)
-        return click.Option([flag, "file"], type=path, required=required, help="Read as bytes.")
-    kinds = {"float": click.FLOAT, "int": click.INT, "bool": click.BOOL}
-    kind = next((own for name, own in kinds.items() if name in annotation), click.STRING)
+        return click.Option([flag, "file"], type=path, help="Read as bytes.")
+    kinds: dict[str, Any] = {"float": float, "int": int}
+    kind = next((own for name, own in kinds.items() if name in annotation), str)
     several = "[" in annotation
-    if required or default is None:
-        return click.Option([flag], type=_Numbers(kind) if several else kind, required=required)
     shown = ",".join(map(str, default)) if several else default
     return click.Option(
-        [flag], type=_Numbers(kind) if several else kind, help=f"[default: {shown}]"
+        [flag],
+        type=(lambda text: tuple(map(kind, text.split(",")))) if several else kind,
+        metavar="N,N,..." if several else None,
+        help=None if default is None else f"[default: {shown}]",
     )
+
+
+def _table(summary: Summary) -> pl.DataFrame:
+    """The summary's table, with numbers as numbers."""
+    names = dict.fromkeys((name or "name" for name in summary.header), pl.String)
+    columns = []
+    for text in pl.DataFrame(summary.rows, names, orient="row"):
+        values = numbers.simple(text.str.replace_all(",", ""), ".")
+        columns.append(text if values is None else numbers.whole(values))
+    return pl.DataFrame(columns)
 
 
 def _command(name: str, experiment: Callable[..., Any]) -> click.Command:
@@ -49,12 +53,10 @@ def _command(name: str, experiment: Callable[..., Any]) -> click.Command:
     def run(file: str | None = None, **given: Any) -> Report:
         arguments = {key: value for key, value in given.items() if value is not None}
         result = experiment(**arguments, **({texts[0]: Path(file).read_bytes()} if file else {}))
-        return Report(
-            summary=result.summary,
-            facts=lambda: {"summary": result.summary(), "result": result},
-            table=lambda: summary_table(result.summary()),
-            plot=result.plot,
-        )
+        summary = result.summary()
+        table = _table(summary)
+        facts = {"title": summary.title, "table": table.to_dicts(), "remarks": summary.remarks}
+        return Report(lambda: summary, lambda: facts, lambda: table, result.plot)
 
     own = [_option(parameter) for parameter in parameters if parameter.name != "progress"]
     described = (inspect.getdoc(experiment) or "").replace("``", "")

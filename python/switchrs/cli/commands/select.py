@@ -62,12 +62,12 @@ def command(
 ) -> Report:
     """Choose an order, a number of bins, a degree or a set of columns.
 
-    Without --target, the markov family reads FILE as one sequence: of bytes or, with --encoding,
-    of characters. --output writes each model's probability and code length.
+    The markov family reads a text, given without --target, as one sequence: of bytes or, with
+    --encoding, of characters. --output writes each model's probability and code length.
     """
     if columns["x"] and family not in ("polynomial", "linear"):
         raise ValueError(f"--x is for the polynomial and linear families, and not for {family}")
-    if family == "markov" and columns["target"] is None:
+    if family == "markov" and columns["target"] is None and not source.is_table:
         text = source.contents()
         data = _Data(source.decoded(text) if source.encoding else text)
     else:

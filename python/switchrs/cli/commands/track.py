@@ -22,6 +22,10 @@ _SCHEMES = {
     "bayes": schemes.Bayes,
     "past-posteriors": schemes.PastPosteriors,
 }
+_ALL_POSITIVE = (
+    "No cell is negative. If these are probabilities, take their logs. If they are losses, "
+    "negate them. If they are forecasts, use switchrs combine."
+)
 
 
 @click.command("track")
@@ -56,7 +60,7 @@ def command(
     """
     if rate is not None and scheme == "bayes":
         raise ValueError("--scheme bayes never switches, so it takes no --rate")
-    sheet = source.read()
+    sheet = source.read(*(name for name in experts if "," not in name))
     named, unwanted = sheet.find_all(experts, "--experts"), sheet.find_all(ignore, "--ignore")
     clock = Clock.of(sheet, {*named, *unwanted}, time, keep_order)
     used, ignored = (named, {}) if named else roles.measurements(sheet, [*clock.names, *unwanted])
@@ -82,6 +86,7 @@ def command(
         beside=sheet.names,
         columns={"experts": used, "time": clock.time},
         ignored=ignored,
+        notes=[_ALL_POSITIVE] * all((column >= 0).all() for column in loglik),
     )
 
 

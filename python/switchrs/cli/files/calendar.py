@@ -46,7 +46,7 @@ def from_year(sheet: Sheet, free: Sequence[str]) -> list[str]:
     found = _by_unit(sheet, free)
     if "year" not in found or sheet.kind(found["year"]) != "numbers":
         return []
-    ways = (["month", "day"], ["week"], ["month"], ["quarter"], ["day"], [])
+    ways = [["month", "day"], ["week"], ["month"], ["quarter"], ["day"], []]
     within = next(way for way in ways if set(way) <= set(found))
     clock = ["hour", "minute"] * ("day" in within)
     return [found[own] for own in ["year", *within, *clock] if own in found]

@@ -100,17 +100,30 @@ def readings(text: pl.Series, order: str | None) -> dict[str, pl.Series]:
 
     Times that have a zone are in UTC.
     """
+    # No country writes the month first with points.
+    dotted = text.drop_nulls().head(100).str.contains(r"^\d\d?\. ?\d\d?\.").all()
+    orders = [order] if order else ["dmy"] if dotted else list(ORDERS)
+    found = {own: _parsed(text, _as_written(own)) for own in orders}
+    if all(times.null_count() > text.null_count() for times in found.values()):
+        found = _rewritten(text, orders)
+    # The year seldom comes first in 24/01/31, and if it does, it brings the dates closest together.
+    if len(found) > 1 and min(found, key=lambda own: _spread(found[own])) != "ymd":
+        del found["ymd"]
+    return found
+
+
+def _as_written(order: str) -> list[str]:
+    """The formats of long files, which are worth reading without being rewritten."""
+    fields = [f"%{field}".replace("y", "Y") for field in order]
+    return [gap.join(fields) + clock for gap in "/.-" for clock in ("", " %H:%M:%S", " %H:%M")]
+
+
+def _rewritten(text: pl.Series, orders: list[str]) -> dict[str, pl.Series]:
     distinct = text.drop_nulls().unique(maintain_order=True)
     parts = in_english(distinct.str.to_lowercase())
     for pattern, replacement in _REWRITES.items():
         parts = parts.str.replace_all(pattern, replacement)
-    # No country writes the month first with points.
-    dotted = distinct.str.contains(r"^\d\d?\. ?\d\d?\.").all()
-    orders = [order] if order else ["dmy"] if dotted else list(ORDERS)
     found = {own: _parsed(parts, _formats(own, parts)) for own in orders}
-    # The year seldom comes first in 24/01/31, and if it does, it brings the dates closest together.
-    if len(found) > 1 and min(found, key=lambda own: _spread(found[own])) != "ymd":
-        del found["ymd"]
     return {
         own: text.replace_strict(distinct, times, return_dtype=pl.Datetime("us"))
         for own, times in found.items()
@@ -141,6 +154,7 @@ def _parsed(text: pl.Series, formats: list[str]) -> pl.Series:
             break
         more = text.to_frame("cell").select(_by(form)).to_series()
         times = times.fill_null(more) if times.count() else more
+        formats = [own for own in formats if own != form]
     return times
 
 

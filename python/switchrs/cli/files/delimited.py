@@ -49,14 +49,14 @@ class _Layout:
         return several[0] and 2 * sum(several) > len(several)
 
 
-def read(text: str, delimiter: str | None, hints: Hints) -> Grid:
-    """Every cell as text, so that nothing is guessed about it yet."""
+def read(text: bytes, delimiter: str | None, hints: Hints) -> Grid:
+    """Every cell of UTF-8 lines as text, so that nothing is guessed about it yet."""
     delimiter = _NAMES.get(delimiter or "", delimiter)
     if delimiter is not None and len(delimiter.encode()) != 1:
         raise ValueError(f"--delimiter must be one character, tab or space, not {delimiter!r}")
     if delimiter == " ":
-        text = re.sub(r"(?m)^ | $", "", re.sub(r"[ \t]+", " ", text))
-    layout = _layout(_head(text, hints.sample), delimiter, hints)
+        text = re.sub(rb"(?m)^ | $", b"", re.sub(rb"[ \t]+", b" ", text))
+    layout = _layout(_head(text, hints.sample).decode(), delimiter, hints)
     if layout.header is None:
         raise ValueError(header.MISSING)
     first = [layout.rows[layout.header][0].removeprefix("# "), *layout.rows[layout.header][1:]]
@@ -64,21 +64,22 @@ def read(text: str, delimiter: str | None, hints: Hints) -> Grid:
     # Spare columns show the rows that have too many cells.
     names = cleaned([""] * (len(first) + _SPARE) if hints.no_header else first + [""] * _SPARE)
     skipped = layout.ends[above - 1] if above else 0
-    cells = _cells(text[len(_head(text, skipped)) :], layout.delimiter, skipped, names)
+    cells = _cells(text, skipped, layout.delimiter, names)
     for spare in names[-_SPARE:]:
         if (spilled := filled(cells[spare])).any():
             raise ValueError(
                 f"row {above + 1 + spilled.arg_true()[0]} has more cells than the {len(first)} of "
-                f"the header. Put cells that hold {layout.delimiter!r} in quotes, or pass --delimiter"
+                f"the header. Put cells that hold {layout.delimiter!r} in quotes, or pass "
+                "--delimiter"
             )
     known = None if layout.delimiter == _ONE_COLUMN else layout.delimiter
     return replace(Grid.of(cells, names, above + 1), delimiter=known)
 
 
-def _head(text: str, lines: int) -> str:
+def _head(text: bytes, lines: int) -> bytes:
     end = 0
     for _ in range(min(lines, len(text))):
-        end = text.find("\n", end) + 1 or len(text)
+        end = text.find(b"\n", end) + 1 or len(text)
     return text[:end]
 
 
@@ -94,19 +95,18 @@ def _layout(head: str, delimiter: str | None, hints: Hints) -> _Layout:
     return next(filter(_Layout.splits, layouts), None) or _Layout.of(head, _ONE_COLUMN, hints)
 
 
-def _cells(body: str, delimiter: str, skipped: int, names: list[str]) -> pl.DataFrame:
-    if '"' in body and f'{delimiter} "' in body:
-        body = _requoted(body, delimiter, skipped)
-    try:
-        return _parsed(body, delimiter, names)
-    except pl.exceptions.ComputeError:
-        return _parsed(_requoted(body, delimiter, skipped), delimiter, names)
+def _cells(text: bytes, skipped: int, delimiter: str, names: list[str]) -> pl.DataFrame:
+    body = memoryview(text)[len(_head(text, skipped)) :]
+    if b'"' not in text or f'{delimiter} "'.encode() not in text:
+        with suppress(pl.exceptions.ComputeError):
+            return _parsed(body, delimiter, names)
+    return _parsed(_requoted(str(body, "utf-8"), delimiter, skipped).encode(), delimiter, names)
 
 
-def _parsed(body: str, delimiter: str, names: list[str]) -> pl.DataFrame:
+def _parsed(body: bytes | memoryview, delimiter: str, names: list[str]) -> pl.DataFrame:
     """Under a header of its own, so that rows may be shorter than it."""
     numbered = delimiter.join(f'"{place}"' for place in range(len(names)))
-    data = f"{numbered}\n{body}".encode()
+    data = f"{numbered}\n".encode() + body
     return pl.read_csv(
         data, separator=delimiter, infer_schema=False, new_columns=names, truncate_ragged_lines=True
     )

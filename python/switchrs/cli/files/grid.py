@@ -108,22 +108,24 @@ def _headers(cells: pl.DataFrame) -> Bools:
 
 
 def _units(cells: pl.DataFrame) -> Bools:
-    """A first row of words alone, with at least two of them above numbers."""
+    """A first row without numbers that lacks its date, or has several words above numbers."""
     found = np.zeros(len(cells), bool)
-    first = cells.head(1)
-    given = [own.name for own in first if own.count() and kinds.of(own) != "empty"]
-    if all(kinds.of(first[name]) == "text" and not is_unnamed(name) for name in given):
-        below = [kinds.of(cells[name].slice(1)) for name in given]
-        found[0] = below.count("numbers") > 1 and "text" not in below
+    if any(kinds.of(own.head(1)) in ("numbers", "dates") for own in cells):
+        return found
+    pairs = [(kinds.of(own.head(1)), kinds.of(own.slice(1))) for own in cells]
+    named = not any(is_unnamed(own.name) and own[0] for own in cells)
+    dated = any(below == "dates" for _, below in pairs)
+    found[0] = named and (dated or pairs.count(("text", "numbers")) > 1)
     return found
 
 
 def _totals(cells: pl.DataFrame) -> Bools:
-    """Last rows that are labelled as such in a column of dates or numbers."""
+    """Last rows that are labelled as such, in place of a number or a date or without their date."""
     found = np.zeros(len(cells), bool)
     for row in range(len(cells) - 1, 0, -1):
-        labelled = [own for own in cells if is_total(own[row])]
-        if not any(kinds.of(own.head(row)) in ("numbers", "dates", "empty") for own in labelled):
+        labels = [kinds.of(own.head(row)) for own in cells if is_total(own[row])]
+        gaps = (kinds.of(own.head(row)) for own in cells if kinds.of(own[row : row + 1]) == "empty")
+        if not labels or (set(labels) == {"text"} and "dates" not in gaps):
             break
         found[row] = True
     return found

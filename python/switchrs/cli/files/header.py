@@ -50,12 +50,15 @@ def find(rows: Sequence[Sequence[str]], hints: Hints) -> int | None:
 
 def _by_shape(rows: Sequence[Sequence[str]], wide: list[int]) -> int | None:
     """The first row of names that is as wide as the data, and is not a title set apart from it."""
+    data = next((place for place in wide if not _is_text(rows[place])), None)
     for place, below in zip(wide, [*wide[1:], None], strict=True):
         if not _is_names(rows[place]):
             return None
-        apart = below is not None and (below > place + 1 or _count(rows[below]) == 1)
-        numbers = any(not _is_text(rows[later]) for later in wide if later > place)
-        if below is None or not (apart and numbers and _is_text(rows[below])):
+        if below is None or data is None or data <= below:
+            return place
+        # Only an empty row tells a title from the name of a lone column whose first cell is bad.
+        last = max(own for own in wide if own < data) if _count(rows[place]) == 1 else below
+        if all(map(_count, rows[place:last])):
             return place
     return None
 

@@ -29,6 +29,22 @@ def stripped(cells: pl.Series) -> pl.Series:
     return text.set(text.is_in(missing.implode()), None) if len(missing) else text
 
 
+def simple(cells: pl.Series, mark: str) -> pl.Series | None:
+    """The floats, if every cell is missing or is a number as programs write them."""
+    text = cells
+    if mark == ",":
+        if cells.str.contains(".", literal=True).any():
+            return None
+        text = cells.str.replace(",", ".", literal=True)
+    values = text.cast(pl.Float64, strict=False)
+    if (
+        values.null_count() > cells.null_count()
+        and stripped(cells.filter(values.is_null())).count()
+    ):
+        return None
+    return values.fill_nan(None) if values.is_nan().any() else values
+
+
 def plain(cells: pl.Series) -> pl.Series:
     text = stripped(cells)
     if text.str.contains(r"[^0-9.,e-]|-$").any():
@@ -41,8 +57,8 @@ def plain(cells: pl.Series) -> pl.Series:
 def fits(text: pl.Series, mark: str) -> pl.Series:
     """Which plain cells are numbers if ``mark`` is the decimal mark."""
     group = f"[{_OTHER[mark]}]"
-    whole = rf"(\d+|[1-9]\d{{0,2}}({group}\d{{3}})+|[1-9]\d?({group}\d\d)+{group}\d{{3}})"
-    digits = rf"({whole}([{mark}]\d*)?|[{mark}]\d+)([eE][-+]?\d+)?"
+    units = rf"(\d+|[1-9]\d{{0,2}}({group}\d{{3}})+|[1-9]\d?({group}\d\d)+{group}\d{{3}})"
+    digits = rf"({units}([{mark}]\d*)?|[{mark}]\d+)([eE][-+]?\d+)?"
     return text.str.contains(rf"^[-+]?({digits}|(?i:inf|infinity))$")
 
 
@@ -70,3 +86,9 @@ def parsed(text: pl.Series, mark: str) -> pl.Series:
     if mark == ",":
         text = text.str.replace(",", ".", literal=True)
     return text.cast(pl.Float64, strict=False)
+
+
+def whole(values: pl.Series) -> pl.Series:
+    """Integers, if that loses nothing."""
+    integers = values.cast(pl.Int64, strict=False)
+    return integers if integers.eq_missing(values).all() else values

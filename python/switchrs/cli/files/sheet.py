@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor, wait
 from functools import cached_property
 
 import polars as pl
@@ -12,6 +13,7 @@ from .grid import Grid
 from .names import fold
 
 _SAMPLE = 500
+_LONG = 50_000
 _TRUTHS = {"true": 1.0, "false": 0.0, "yes": 1.0, "no": 0.0}
 
 
@@ -65,6 +67,12 @@ class Sheet:
             self._read_numbers[name] = self._numbers(self.grid.cells[name])
         return self._read_numbers[name]
 
+    def read_ahead(self, names: Iterable[str]) -> None:
+        """Reads these columns as numbers on threads. Errors wait until a column is asked for."""
+        if len(self) > _LONG:
+            with ThreadPoolExecutor(pl.thread_pool_size()) as pool:
+                wait([pool.submit(self.numbers, name) for name in names])
+
     def times(self, name: str) -> pl.Series:
         """Dates, times or numbers, of which none is missing."""
         if name not in self._read_times:
@@ -84,14 +92,14 @@ class Sheet:
         if self.kind(name) != "numbers" or cells.str.contains(r"^\s*(0\d|\d{16})").any():
             return cells
         try:
-            return _whole(self._numbers(cells))
+            return numbers.whole(self._numbers(cells))
         except ValueError:
             return cells
 
     def labels(self, name: str) -> pl.Series:
         """Text as it stands, so that series ``007`` and ``NA`` keep their names."""
         cells = self.grid.cells[name]
-        text = (_whole(cells) if cells.dtype.is_float() else cells).cast(pl.String)
+        text = (numbers.whole(cells) if cells.dtype.is_float() else cells).cast(pl.String)
         text = text.str.strip_chars()
         if text.str.contains(r"^'|[^\x00-\x7f]").any():
             text = text.str.replace(r"^'([-=+@])", "$1").str.normalize("NFC")
@@ -122,23 +130,24 @@ class Sheet:
         if cells.dtype.is_nested():
             raise ValueError(f"column {cells.name!r} holds {cells.dtype}, and not numbers")
         cells = cells.cast(pl.String)
-        values = cells.cast(pl.Float64, strict=False)
-        if values.null_count() == cells.null_count() and self._points_are_decimal():
-            return values.fill_nan(None)
+        mark = "." if self._points_are_decimal() else self.decimal
+        if mark and (values := numbers.simple(cells, mark)) is not None:
+            return values
         text = numbers.plain(cells)
         if text.head(_SAMPLE).str.to_lowercase().is_in(list(_TRUTHS)).all(ignore_nulls=True):
             text = text.str.to_lowercase().replace(_TRUTHS)
         values = numbers.parsed(text, self._mark(text))
         if (wrong := values.is_null() & text.is_not_null()).any():
+            header = ". If that row holds the names, pass --skip-rows" * wrong[0]
             raise ValueError(
                 f"{self.place(cells.name, wrong)} is {cells.filter(wrong)[0]!r}, which is not a "
-                "number. Correct that cell, or empty it"
+                f"number. Correct that cell, or empty it{header}"
             )
         return values
 
     def _times(self, cells: pl.Series) -> pl.Series:
         if self.kind(cells.name) == "numbers" and not _are_disguised_dates(cells):
-            return _whole(self.numbers(cells.name))
+            return numbers.whole(self.numbers(cells.name))
         if not cells.dtype.is_temporal():
             return dates.as_days(self._dates(cells))
         if getattr(cells.dtype, "time_zone", None):
@@ -202,8 +211,3 @@ class Sheet:
 def _are_disguised_dates(cells: pl.Series) -> bool:
     text = numbers.stripped(cells.head(_SAMPLE)).drop_nulls()
     return dates.are_compact(text) or text.str.contains(dates.DISGUISED).all()
-
-
-def _whole(values: pl.Series) -> pl.Series:
-    whole = values.cast(pl.Int64, strict=False)
-    return whole if whole.eq_missing(values).all() else values

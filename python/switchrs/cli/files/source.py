@@ -15,6 +15,7 @@ from .grid import Grid
 from .header import Hints
 from .sheet import Sheet
 
+_TABLES = {".csv", ".tsv", ".parquet", ".xlsx", ".xlsm", ".xls", ".ods"}
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
 
@@ -34,6 +35,11 @@ class Source:
     @property
     def name(self) -> str:
         return "standard input" if self.file == "-" else self.file
+
+    @property
+    def is_table(self) -> bool:
+        """Whether the file's name says so."""
+        return bool(_TABLES & set(Path(self.file.lower()).suffixes))
 
     def contents(self) -> bytes:
         if self.file == "-" and sys.stdin.isatty():
@@ -68,7 +74,10 @@ class Source:
             from . import workbook
 
             return workbook.read(data, self.sheet, hints)
-        grid = delimited.read(self.decoded(data), self.delimiter, hints)
+        if data[:100].lstrip().startswith((b'{"', b"[{", b"{\n", b"[\n")):
+            raise ValueError(f"{self.name} is JSON. Save it as CSV, TSV, Excel or Parquet")
+        ready = self.encoding is None and data.isascii() and b"\r" not in data
+        grid = delimited.read(data if ready else self.decoded(data).encode(), self.delimiter, hints)
         return replace(grid, marked=data.startswith(b"\xef\xbb\xbf") or bool(self.encoding))
 
     def _parquet(self, data: bytes) -> Grid:

@@ -28,7 +28,8 @@ def write(path: str, new: pl.DataFrame, sheet: Sheet | None, beside: list[str]) 
     if path == "-":
         sys.stdout.flush()
         _write_text(table, sheet, suffix, sys.stdout.buffer)
-        return sys.stdout.buffer.flush()
+        sys.stdout.buffer.flush()
+        return
     with replacing(path) as draft:
         if suffix == ".parquet":
             table.write_parquet(draft)
