@@ -1,70 +1,106 @@
-"""The command, from start to exit, beside pandas' reader and the Python call in a warm process."""
+"""The command, from start to exit, beside pandas' reader and the Python call."""
 
 import json
 import subprocess
 import sys
 import tempfile
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from harness import race
+import polars as pl
+from harness import Row, best_times
 
 import switchrs as sw
 
+TARGET = 1 / 1.5
+MODELS = ["m0", "m1", "m2", "m3"]
+GERMAN = {"separator": ";", "decimal_comma": True, "datetime_format": "%d.%m.%Y %H:%M"}
+# Each command's options, and the Python call that it stands for.
+CALLS = {
+    "changepoints": ("--target y", lambda table: sw.changepoints(table.y)),
+    "select": (
+        "--family polynomial --x m0",
+        lambda table: sw.select(table.y, map(sw.models.Polynomial, range(9)), table.m0),
+    ),
+    "track": ("", lambda table: sw.FixedShare().run(table[MODELS])),
+    "divergence": (
+        "--p m0 --q m1 --log-input",
+        lambda table: sw.renyi_divergence(
+            table.m0, table.m1, [0, 0.5, 1, 2, np.inf], log_input=True
+        ),
+    ),
+}
 
-def _table(rows, experts, series=1):
+
+@contextmanager
+def _file(rows, series=1, **dialect):
     rng = np.random.default_rng(0)
-    y = 100 + rng.normal(size=rows).cumsum()
+    y = rng.normal(size=rows) + rng.normal(size=rows // 50).repeat(50) + 100
     times = pd.date_range("2000-01-01", periods=rows // series, freq="min")
-    table = pd.DataFrame({"ds": np.tile(times, series), "y": y})
-    for k in range(experts):
-        table[f"model{k}"] = y + rng.normal(size=rows) * (1 + k)
-    names = np.repeat([f"shop{k}" for k in range(series)], rows // series)
-    return table.assign(unique_id=names) if series > 1 else table
-
-
-def _race(work, table, target=1 / 1.5, **dialect):
-    experts = [name for name in table if name.startswith("model")]
-    by = "unique_id" if "unique_id" in table else None
+    columns = {name: y + rng.normal(size=rows) * (1 + k) for k, name in enumerate(MODELS)}
+    if series > 1:
+        columns["unique_id"] = np.repeat([f"shop{k}" for k in range(series)], rows // series)
     with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, "table.csv")
-        _write(table, path, dialect)
-
-        def command(*options):
-            line = [sys.executable, "-m", "switchrs", "combine", path, *options]
-            return subprocess.run(line, capture_output=True, check=True).stdout
-
-        def call():
-            data = pd.read_csv(path, **dialect)
-            return sw.combine("y", experts, data=data, by=by, time=by and "ds")
-
-        def check(_, out):
-            found = json.loads(command("--json"))["losses"]["combined"]
-            np.testing.assert_allclose(found, out.compare().combined, rtol=1e-6)
-
-        return race(work, command, "pandas.read_csv, then combine", call, target, check=check)
+        path = str(Path(folder, "table.csv"))
+        table = pl.DataFrame({"ds": np.tile(times, series), "y": y} | columns)
+        table.write_csv(path, **{"datetime_format": "%Y-%m-%d %H:%M:%S"} | dialect)
+        yield path
 
 
-def _write(table, path, dialect):
-    import polars as pl
+def _python(*arguments):
+    return lambda: subprocess.run([sys.executable, *arguments], capture_output=True, check=True)
 
-    pl.from_pandas(table).write_csv(
-        path,
-        separator=dialect.get("sep", ","),
-        decimal_comma=bool(dialect),
-        datetime_format="%Y-%m-%d %H:%M:%S",
+
+def _command(*arguments):
+    return _python("-m", "switchrs", *arguments)
+
+
+def _combine(work, path, reading="", grouping=""):
+    program = (
+        f"import pandas as pd, switchrs as sw; table = pd.read_csv({path!r}, {reading}); "
+        f"out = sw.combine('y', {MODELS}, data=table, {grouping})"
     )
+    exec(program, names := {})
+    found = json.loads(_command("combine", path, "--json")().stdout)["losses"]["combined"]
+    np.testing.assert_allclose(found, names["out"].compare().combined, rtol=1e-6)
+    sides = _command("combine", path), _python("-c", program), lambda: exec(program, {})
+    ours, script, warm = best_times(*sides)
+    yield Row(work, "a script of pandas.read_csv and combine", ours, script, TARGET)
+    yield Row(work, "those two calls in a running Python", ours, warm, TARGET)
 
 
 def bench_million():
-    yield _race("10⁶ rows, 4 forecasts, full precision", _table(10**6, 4))
-    yield _race(
-        "10⁶ rows, 4 forecasts, 2 decimals",
-        _table(10**6, 4).round({"y": 2} | {f"model{k}": 2 for k in range(4)}),
-    )
+    with _file(10**6) as path:
+        yield from _combine("10⁶ rows, full precision", path)
+    with _file(10**6, float_precision=2) as path:
+        yield from _combine("10⁶ rows, 2 decimals", path)
 
 
-def bench_others():
-    yield _race("10⁶ rows, semicolons, decimal commas", _table(10**6, 4), sep=";", decimal=",")
-    yield _race("10⁶ rows in 5,000 series", _table(10**6, 4, 5000))
+def bench_dialects():
+    with _file(10**6, float_precision=2, **GERMAN) as path:
+        yield from _combine("10⁶ rows, German", path, "sep=';', decimal=','")
+    with _file(10**6, 5000, float_precision=2) as path:
+        yield from _combine("10⁶ rows, 5,000 series", path, "", "by='unique_id', time='ds'")
+
+
+def bench_commands():
+    with _file(10**6, float_precision=2) as path:
+        for name, (options, call) in CALLS.items():
+            command = _command(name, path, *options.split())
+            times = best_times(command, lambda call=call: call(pd.read_csv(path)))
+            yield Row(
+                f"{name}, 10⁶ rows", "pandas.read_csv and the call, in a running Python", *times
+            )
+
+
+def bench_tiny():
+    with _file(100) as path:
+        lines = [["combine", path], *([name, path, *own[0].split()] for name, own in CALLS.items())]
+        lines.append(["reproduce", "partition-inconsistency"])
+        floor, *times = best_times(
+            _python("-c", "import numpy, polars, click"), *(_command(*line) for line in lines)
+        )
+    for line, ours in zip(lines, times, strict=True):
+        yield Row(f"{line[0]}, tiny", "starting Python with NumPy, polars and click", ours, floor)

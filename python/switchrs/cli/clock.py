@@ -15,6 +15,7 @@ from .files.names import fold, words
 from .running import running
 
 _TIMES = ("ds", "date", "time", "timestamp", "datetime", "t", "datum", "fecha", "round", "period")
+_FEW = 10
 _STEPS = ("step", "epoch", "iteration")
 
 
@@ -95,20 +96,37 @@ def _time(sheet: Sheet, free: list[str]) -> list[str]:
 def _rising(sheet: Sheet, free: list[str]) -> list[str]:
     """Months or hours wrap around, so they order the rows only if the rows are in their order."""
     for name in free:
-        if (calendar.unit(name) or words(name) in _STEPS) and sheet.kind(name) == "numbers":
-            steps = sheet.numbers(name).diff().slice(1)
-            if not steps.has_nulls() and ((steps > 0).all() or (steps < 0).all()):
-                return [name]
+        timely = calendar.unit(name) or words(name) in _STEPS
+        if sheet.kind(name) != "numbers" or not (timely or _starts_falling(sheet, name)):
+            continue
+        values = sheet.numbers(name)
+        if values.has_nulls() or values.n_unique() < len(values):
+            continue
+        falls = int((values.diff() < 0).sum())
+        if timely and falls in (0, len(values) - 1):
+            return [name]
+        if len(values) >= _FEW and falls >= (len(values) / 4 if timely else len(values) - 1):
+            raise _unclear(name)
     return []
+
+
+def _starts_falling(sheet: Sheet, name: str) -> bool:
+    """As a number for the time does, under any name, where the newest row comes first."""
+    head = sheet.grid.cells[name].head(_FEW).cast(pl.String).cast(pl.Int64, strict=False)
+    return len(head) == _FEW and not head.has_nulls() and (head.diff() < 0).all()
+
+
+def _unclear(name: str) -> ValueError:
+    return ValueError(f"{name!r} may or may not order the rows. Pass --time or --keep-order")
 
 
 def _checked(sheet: Sheet, name: str) -> str:
     """A column called t or time may be a temperature or a duration, which must not sort rows."""
     times = sheet.times(name)
-    if times.dtype.is_float() and len(times) > 9:
+    if times.dtype.is_float() and len(times) >= _FEW:
         steps, repeats = times.diff(), times.n_unique() <= len(times) / 2
         if not (repeats or (steps > 0).all() or (steps < 0).all()):
-            raise ValueError(f"{name!r} may or may not order the rows. Pass --time or --keep-order")
+            raise _unclear(name)
     return name
 
 

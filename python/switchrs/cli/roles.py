@@ -23,7 +23,7 @@ _NAMING = re.compile(
 _LEVELLED = re.compile(r"(?P<model>.+?)[-_ .](?P<end>lo|hi)[-_ .]?(?P<level>\d\d?(\.\d+)?)", re.I)
 _BAND = re.compile(
     r"(.*[_.])?(lo|hi|lwr|upr|lower|upper|lb|ub|ci|sd|se|std|stderr)([_.]?([\d.]+%?|bound|ci|limit))?"
-    r"|(lower|upper|lo|hi)_.*|(.*_)?(low|high)(_?\d+)?"
+    r"|(lower|upper|lo|hi)_.*|(.*_)?(low|high)(_?\d+)?|.*_(min|max|[lu](80|90|95|99)|[\d.]+%)"
 )
 _QUANTILE = re.compile(r"((?:.*[_.])?(?:ql?|p|quantile)_?)([\d.]+)")
 _MADE = re.compile(

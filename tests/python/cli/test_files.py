@@ -33,6 +33,7 @@ MESSY = {
     "empty rows": CLEAN.replace("\n", "\n\n,,,\n"),
     "trailing commas": CLEAN.replace("\n", ",,\n"),
     "note below": CLEAN + "\nSource: the grid operator\n",
+    "count below": CLEAN + "(3 rows)\n",
     "units": CLEAN.replace("b\n", "b\n,MW,MW,-\n"),
     "totals": CLEAN + "Total,1243.5,2508.25,2500.5\nMean,1,2,3\n",
     "joined files": CLEAN.replace("2024-02", "date,y,Météo,b\n2024-02"),
@@ -104,6 +105,8 @@ def test_another_encoding_is_asked_for_and_then_read(saved, encoding):
         *("%d %B %Y", "%d-%b-%y", "%b %d, %Y", "%A, %B %d, %Y", "%d%b%Y", "%Y年%m月%d日"),
         *("%Y-%m-%dT00:00:00Z", "%Y-%m-%d 01:00:00+01:00", "%m/%d/%Y 12:00 AM", "%d.%m.%Y 0:00"),
         *("%Y-%m-%d 00:00:00.000", "%Y%m%dT000000", "%a, %d %b %Y 00:00:00 GMT"),
+        *("%d %m %Y", "%Y_%m_%d", "%a %b %d 00:00:00 %Y", "0:00 %d/%m/%Y", "%Y-%m-%d 00"),
+        *("%d.%m.%Y 00.00", "%Y-%m-%d 00:00 CET", "%d.%m.%Y 00:00 - %d.%m.%Y 01:00"),
     ],
 )
 def test_dates_in_any_common_spelling(saved, spelling):
@@ -150,6 +153,8 @@ def test_periods_are_their_first_day(saved, cell):
         ("shop,y,a\nx,1,2\nz,3,4\nTotal,4,6\n", ["row 4", "'Total'"]),
         ("date,origin,y,a\n2024-01-03,2024-01-01,1,2\n", ["'origin'", "--cutoff"]),
         ("year,month,y,a\n2024,12,1,2\n2024,13,1,2\n", ["row 3 of column 'month'"]),
+        ("y,a,b\n1,2,3.5 MW\n", ["row 2 of column 'b'", "'3.5 MW'"]),
+        ("ym,y,a\n" + "".join(f"{202412 - k},1,2\n" for k in range(12)), ["'ym'", "--time"]),
         ("y a\n1 2\n3 4\n", ["--delimiter"]),
         ("y,a,a\n1,2,3\n", ["two columns are called 'a'"]),
         ("1.5,2.5\n3.5,4.5\n", ["--no-header"]),

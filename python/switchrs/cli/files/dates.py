@@ -26,6 +26,7 @@ MONTHS = {
 _LOOKS = (
     r"(?i)^'?(\p{L}{2,10}[.,]{0,2} )?(\d{1,4}[-/.] ?\d{1,2}[-/.] ?\d{1,4}"
     r"|\d{4}([-/]\d\d?$|[- ]?[QMW]\d)|Q[1-4][-/ ]\d{4}|\d\d?[-/]\d{4}$|\d{8}[T ]\d|\d{4}年"
+    r"|([\d\W_]*[\W_])?(19|20)\d\d[\W_][\d\W_]+$|[\d\W_]+[\W_](19|20)\d\d$"
     rf"|(\d{{1,4}}(st|nd|rd|th|er|\.)?[-/ ]?(de )?)?({'|'.join(MONTHS.values())})"
     r"\.?[-/ ,]*(de )?\d\d?(\d\d|\b|[a-z]{2}\b))"
 )
@@ -37,9 +38,16 @@ _COMMON = ["%Y-%m-%d", *(f"%Y-%m-%d{gap}{tail}" for tail in _TAILS for gap in " 
 _REWRITES = {
     r"^'|^(mo|tu|we|th|fr|sa|su|di|mi|do|so)[a-z]*\.?|\b(at|of|de)\b|日": "",
     r"(\d)(st|nd|rd|th|er)\b": "$1",
+    r"(:\d\d) - .*|(:\d\d) ([cew]es?t|[ecmp][sd]t|bst|me[sz]z?)\b": "${1}${2}",
+    r"^(.*) (\d+:[\d:]+) (\d{4})$": "$1 $3 $2",
+    r"^(\d+:[\d:]+),? (.*)": "$2 $1",
+    r"^(\S+[-/.]\d+) (\d\d?)(?:[.h](\d\d))?$": "$1 $2:0$3",
+    r":0(\d\d)$": ":$1",
+    r"_": "-",
     r"^(\d{4})(\d\d)(\d\d)[t ](\d\d):?(\d\d):?(\d\d)?": "$1 $2 $3 $4:$5:$6",
     r":(z|$)": "$1",
     r"^((?:19|20)\d\d)(0[1-9]|1[0-2])(\d\d)$": "$1 $2 $3",
+    r"^(\d\d)(\d\d)(\d\d)$": "$1 $2 $3",
     r"^(\d\d?)(\d\d)(\d{4})$": "$1 $2 $3",
     r"(\d)t(\d)": "$1 $2",
     r"\s*(z|utc|gmt)$": "+00:00",
@@ -60,8 +68,6 @@ _CLEAR = ["%Y/%m/%d", "%d/%b/%Y", "%b/%d/%Y", "%Y/%b/%d", "%d/%b/%y", "%b/%d/%y"
 _PERIODS = ["%Y/%m~%d", "%m/%Y~%d", "%b/%Y~%d", "%Y/%b~%d", "%G/w%V/%u"]
 _UNCLEAR = {"dmy": ["%d/%m/%Y", "%d/%m/%y"], "mdy": ["%m/%d/%Y", "%m/%d/%y"], "ymd": ["%y/%m/%d"]}
 _YEARS_AHEAD = 15
-DISGUISED = r"^((0?[1-9]|1[0-2])\.|[0-3]?\d[0-3]\d)(19|20)\d\d$"
-"""01.2024 and 31012024 are numbers too, but as numbers they are in the wrong order."""
 
 
 def share(text: pl.Series) -> float:
@@ -72,6 +78,15 @@ def share(text: pl.Series) -> float:
 def are_compact(text: pl.Series) -> bool:
     """Whether all cells are like 20240131."""
     return text.str.contains(_COMPACT).all()
+
+
+def are_disguised(text: pl.Series) -> bool:
+    """01.2024, 31012024 and 010224 are numbers too, but as numbers they are in the wrong order."""
+    long = text.str.contains(r"^((0?[1-9]|1[0-2])\.|[0-3]?\d[0-3]\d)(19|20)\d\d$").all()
+    short = (
+        text.str.contains(r"^(0[1-9]|[1-3]\d){2}\d\d$").all() and text.str.starts_with("0").any()
+    )
+    return long or short or are_compact(text)
 
 
 def in_english(text: pl.Series) -> pl.Series:

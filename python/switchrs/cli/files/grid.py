@@ -88,7 +88,10 @@ def _notes(cells: pl.DataFrame) -> Bools:
     tail = cells.tail(50)
     if cells.width > 1 and not (lone := _empty(tail.drop(first.name))).all():
         below = np.arange(len(tail)) > np.flatnonzero(~lone)[-1]
-        prose = tail.to_series().str.contains(r"^\W*\p{L}+[:,]?\s+\p{L}").fill_null(False)
+        # Among words, such as categories, it takes more than a word to make a note.
+        wordy = kinds.of(first.head(len(cells) - int(below.sum()))) == "text"
+        pattern = r"\p{L}: |(\S+ ){3}" if wordy else r"\p{L}{4}"
+        prose = tail.to_series().str.contains(pattern).fill_null(False)
         notes[-len(tail) :] |= below & prose.to_numpy()
     if cells.width > 2 and notes.any():
         notes[notes] = _empty(cells.filter(notes).select(cells.columns[-1]))

@@ -9,14 +9,15 @@ _MISSING += ["-", "--", "–", "—", ".", "..", "?"]
 _OTHER = {".": ",", ",": "."}
 _FULL_WIDTH = list("０１２３４５６７８９．，－＋"), list("0123456789.,-+")
 _CURRENCY = r"\s*(\p{Sc}|USD|EUR|GBP|CHF)\s*"
+_GAP = r"[\s'’]"
+_SPACED = rf"^[-+]?\d{{1,3}}({_GAP}\d{{3}})+([.,e].*)?$"
+_SPOILT = r"^#[A-Z/0]+[!?]$|^-?\d+([.,]\d+ ?| )[\p{L}°][\p{L}/²³]{0,4}$"
 # What makes a number's spelling plain, but for its decimal mark and the other mark.
 _REWRITES = {
     r"^'|^=\"|\"$|^\"": "",
     _CURRENCY: "",
     "[−–]": "-",
     r"^\((.*)\)$|^(.*\d)-$": "-${1}${2}",
-    r"(\d)[\s'’](\d{3})": "${1}${2}",
-    r"(\d{2})[\s'’](\d{3})": "${1}${2}",
     r"(\d)\s*%$": "${1}e-2",
 }
 
@@ -51,6 +52,8 @@ def plain(cells: pl.Series) -> pl.Series:
         text = text.str.replace_many(*_FULL_WIDTH)
         for pattern, replacement in _REWRITES.items():
             text = text.str.replace_all(pattern, replacement)
+        joined = text.str.replace_all(_GAP, "")
+        text = joined.zip_with(text.str.contains(_SPACED).fill_null(False), text)
     return text
 
 
@@ -63,9 +66,9 @@ def fits(text: pl.Series, mark: str) -> pl.Series:
 
 
 def share(cells: pl.Series) -> float:
-    """How many of these filled cells are numbers, or formulas that failed."""
+    """How many of these filled cells are numbers, formulas that failed, or numbers with units."""
     text = plain(cells)
-    numeric = fits(text, ".") | fits(text, ",") | text.str.contains(r"^#[A-Z/0]+[!?]$")
+    numeric = fits(text, ".") | fits(text, ",") | text.str.contains(_SPOILT)
     return int(numeric.sum()) / len(text)
 
 

@@ -146,7 +146,8 @@ class Sheet:
         return values
 
     def _times(self, cells: pl.Series) -> pl.Series:
-        if self.kind(cells.name) == "numbers" and not _are_disguised_dates(cells):
+        sample = numbers.stripped(cells.head(_SAMPLE)).drop_nulls()
+        if self.kind(cells.name) == "numbers" and not dates.are_disguised(sample):
             return numbers.whole(self.numbers(cells.name))
         if not cells.dtype.is_temporal():
             return dates.as_days(self._dates(cells))
@@ -206,8 +207,3 @@ class Sheet:
                 if fitting in (["dmy"], ["mdy"]):
                     return fitting[0]
         return None
-
-
-def _are_disguised_dates(cells: pl.Series) -> bool:
-    text = numbers.stripped(cells.head(_SAMPLE)).drop_nulls()
-    return dates.are_compact(text) or text.str.contains(dates.DISGUISED).all()

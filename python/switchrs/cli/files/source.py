@@ -5,6 +5,7 @@ from __future__ import annotations
 import gzip
 import io
 import sys
+import zlib
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -47,7 +48,10 @@ class Source:
         data = sys.stdin.buffer.read() if self.file == "-" else Path(self.file).read_bytes()
         if not data:
             raise ValueError(f"{self.name} is empty")
-        return gzip.decompress(data) if data.startswith(b"\x1f\x8b") else data
+        try:
+            return gzip.decompress(data) if data.startswith(b"\x1f\x8b") else data
+        except (EOFError, OSError, zlib.error) as error:
+            raise ValueError(f"{self.name} is a damaged gzip file: {error}") from None
 
     def decoded(self, data: bytes) -> str:
         """The text, with every kind of line end as a line feed."""
@@ -85,10 +89,17 @@ class Source:
             cells = pl.read_parquet(data)
         except pl.exceptions.PolarsError as error:
             raise ValueError(f"{self.name} is a damaged Parquet file: {error}") from None
-        return Grid.of(cells, names.cleaned(cells.columns), first_row=1)
+        return Grid.of(pl.DataFrame(map(_plain, cells)), names.cleaned(cells.columns), first_row=1)
 
     def _undecodable(self, cause: str) -> ValueError:
         return ValueError(
             f"{self.name} is not {self.encoding or 'UTF-8'} text: {cause}. Pass --encoding, "
             "such as cp1252 for a Windows CSV or utf-16 for Excel's Unicode text"
         )
+
+
+def _plain(column: pl.Series) -> pl.Series:
+    """Categories as their text, and such types as pandas' periods as the numbers that they hold."""
+    if column.dtype in (pl.Categorical, pl.Enum):
+        return column.cast(pl.String)
+    return column.ext.storage() if hasattr(column.dtype, "ext_storage") else column

@@ -25,6 +25,9 @@ def write(path: str, new: pl.DataFrame, sheet: Sheet | None, beside: list[str]) 
     """Writes new columns after the sheet's columns ``beside``. Text keeps the sheet's dialect."""
     suffix = Path(path).suffix.lower()
     table = _joined(new, sheet, beside, typed=suffix in (".parquet", ".xlsx"))
+    nested = [own.name for own in table if own.dtype.is_nested() or own.dtype == pl.Binary]
+    if nested and suffix != ".parquet":
+        raise ValueError(f"the column {nested[0]!r} holds lists or bytes, so write .parquet")
     if path == "-":
         sys.stdout.flush()
         _write_text(table, sheet, suffix, sys.stdout.buffer)
@@ -89,10 +92,7 @@ def _write_text(table: pl.DataFrame, sheet: Sheet | None, suffix: str, file: IO[
 def _as_text(table: pl.DataFrame) -> pl.DataFrame:
     """With an apostrophe before any text that a spreadsheet would run as a formula."""
     names = _defused(pl.Series(table.columns))
-    columns = (
-        own.cast(pl.String) if own.dtype in (pl.Categorical, pl.Enum) else own for own in table
-    )
-    safe = [_defused(own) if own.dtype == pl.String else own for own in columns]
+    safe = [_defused(own) if own.dtype == pl.String else own for own in table]
     return pl.DataFrame(dict(zip(names, safe, strict=True)))
 
 
