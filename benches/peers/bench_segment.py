@@ -157,13 +157,15 @@ def _scores(find, series):
 
 def bench_merging():
     rng = np.random.default_rng(2024)
-    series = [make(rng)[0] for make in CHANGING.values() for _ in range(20)]
-    exact = [sw.changepoints(y, starts=len(y)) for y in series]
-    yield "\n| Starts | Same locations | F1 against exact | Probability moved |\n|--:|--:|--:|--:|"
-    for starts in (8, 16, 32, 64):
-        pairs = list(zip((sw.changepoints(y, starts=starts) for y in series), exact, strict=True))
+    cases = [make(rng) for make in CHANGING.values() for _ in range(20)]
+    exact = [sw.changepoints(y, starts=len(y)) for y, _ in cases]
+    total = sum(true.probability.sum() for true in exact)
+    yield "\n" + _line("Starts", "Same locations", "Probability moved", "F1 against the truth")
+    yield "|--:|--:|--:|--:|"
+    for starts in (8, 16, 32, 64, "all"):
+        found = exact if starts == "all" else [sw.changepoints(y, starts=starts) for y, _ in cases]
+        pairs = list(zip(found, exact, strict=True))
         same = np.mean([np.array_equal(own.locations, true.locations) for own, true in pairs])
-        score = np.mean([f1([true.locations], own.locations) for own, true in pairs])
         moved = sum(np.abs(own.probability - true.probability).sum() for own, true in pairs) / 2
-        total = sum(true.probability.sum() for true in exact)
-        yield _line(str(starts), f"{same:.0%}", f"{score:.3f}", f"{moved / total:.1%}")
+        scores = [f1([case[1]], own.locations) for case, own in zip(cases, found, strict=True)]
+        yield _line(str(starts), f"{same:.0%}", f"{moved / total:.1%}", f"{np.mean(scores):.3f}")

@@ -21,6 +21,8 @@ UNCHANGING = {
     "normal": lambda rng, n: rng.normal(size=n),
     "Student's t, 3 degrees": lambda rng, n: rng.standard_t(3, n),
     "exponential": lambda rng, n: rng.exponential(size=n),
+    "log-normal": lambda rng, n: rng.lognormal(size=n),
+    "mostly zeros, like rain": lambda rng, n: rng.exponential(size=n) * (rng.random(n) < 0.3),
     "rounded": lambda rng, n: np.round(rng.normal(0, 0.4, n)),
     "one outlier": with_outlier,
     "noisy line": lambda rng, n: rng.normal(size=n) + np.arange(n) * 10 ** rng.uniform(-3, 1),
@@ -29,9 +31,14 @@ UNCHANGING = {
     "AR(1), 0.99": lambda rng, n: autoregressive(rng, n, 0.99),
     "random walk": lambda rng, n: rng.normal(size=n).cumsum(),
     "AR(1), 0.9, plus noise": lambda rng, n: autoregressive(rng, n, 0.9) + rng.normal(size=n),
+    "AR(1), 0.9, with 2% spikes": lambda rng, n: (
+        autoregressive(rng, n, 0.9) + rng.normal(0, 12, n) * (rng.random(n) < 0.02)
+    ),
+    "AR(1), 0.7, t shocks, 4 degrees": lambda rng, n: lfilter([1], [1, -0.7], rng.standard_t(4, n)),
     "moving average of 10": lambda rng, n: np.convolve(rng.normal(size=n + 9), [1] * 10, "valid"),
     "season of 12": lambda rng, n: 3 * np.sin(np.arange(n) * np.pi / 6) + rng.normal(size=n),
     "line in AR(1) noise, 0.7": lambda rng, n: autoregressive(rng, n, 0.7) + 0.2 * np.arange(n),
+    "walk with t steps, 5 degrees": lambda rng, n: rng.standard_t(5, n).cumsum(),
     "walk with t steps, 3 degrees": lambda rng, n: rng.standard_t(3, n).cumsum(),
     "walk with t steps, 1.5 degrees": lambda rng, n: rng.standard_t(1.5, n).cumsum(),
     "walk that often rests": lambda rng, n: (rng.standard_t(3, n) * (rng.random(n) < 0.5)).cumsum(),
@@ -63,6 +70,14 @@ def bends(rng):
     return _jumps(rng, 4, 0.1, 0.5)[segment].cumsum() + rng.normal(size=len(segment)), changes
 
 
+def lines(rng):
+    """Short trends, half of which begin with a jump."""
+    changes, segment = _layout(rng, 3, 8, 30)
+    path = _jumps(rng, 3, 0.5, 2)[segment].cumsum()
+    path += np.cumsum(rng.normal(0, 8, 3) * (rng.random(3) < 0.5))[segment]
+    return path + autoregressive(rng, len(segment), rng.uniform(0, 0.6)), changes
+
+
 def drifts(rng, longest, growth):
     """Like an economic indicator: smooth growth, whose pace changes now and then."""
     segments = rng.integers(2, 5)
@@ -82,6 +97,7 @@ CHANGING = {
     "steps in AR(1) noise, 0.9": lambda rng: steps(rng, 6, 12, UNCHANGING["AR(1), 0.9"]),
     "changes of spread": spreads,
     "bends in a line": bends,
+    "short lines with jumps": lines,
     "changes of drift, short": lambda rng: drifts(rng, 28, 0),
     "changes of drift, long": lambda rng: drifts(rng, 140, 0),
     "changes of growth rate": lambda rng: drifts(rng, 100, 2),

@@ -10,6 +10,7 @@ mod models;
 pub(crate) mod schemes;
 mod segment;
 mod selection;
+mod shared;
 mod simd;
 mod state;
 mod tables;

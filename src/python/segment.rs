@@ -6,8 +6,9 @@ use numpy::{IntoPyArray, PyArray1, PyReadonlyArray1, PyReadonlyArray2};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
+use super::shared::Shared;
 use super::watch::watched;
-use crate::segment::{Column, DEFAULT_STARTS, Detector, Family, Segmentation, Segmenter};
+use crate::segment::{Column, Detector, Family, Segmentation, Segmenter};
 
 const FAMILIES: [(&str, Family); 3] =
     [("real", Family::Real), ("counts", Family::Counts), ("categories", Family::Categories)];
@@ -56,7 +57,11 @@ struct PySegmenter(Segmenter);
 impl PySegmenter {
     #[new]
     fn new(columns: Vec<(String, String)>, starts: Option<usize>) -> PyResult<Self> {
-        Ok(Self(Segmenter::new(self::columns(columns)?)?.starts(starts.unwrap_or(DEFAULT_STARTS))?))
+        let segmenter = Segmenter::new(self::columns(columns)?)?;
+        Ok(Self(match starts {
+            Some(starts) => segmenter.starts(starts)?,
+            None => segmenter,
+        }))
     }
 
     fn check(&self, values: PyReadonlyArray2<f64>) -> PyResult<()> {
@@ -78,88 +83,91 @@ impl PySegmenter {
     }
 }
 
-#[pyclass(name = "Detector", module = "switchrs._core.segment")]
-struct PyDetector(Detector);
+#[pyclass(name = "Detector", module = "switchrs._core.segment", frozen)]
+struct PyDetector(Shared<Detector>);
+
+impl PyDetector {
+    /// A copy that carries these labels, which Python keeps between checkpoints.
+    fn labelled(&self, labels: Vec<Vec<String>>) -> Detector {
+        let mut copy = self.0.read(Detector::clone);
+        copy.labels_mut().iter_mut().zip(labels).for_each(|(old, new)| *old = new);
+        copy
+    }
+}
 
 #[pymethods]
 impl PyDetector {
     #[new]
     fn new(columns: Vec<(String, String)>, window: u64) -> PyResult<Self> {
-        Ok(Self(Detector::new(self::columns(columns)?, window)?))
+        Ok(Self(Shared::new(Detector::new(self::columns(columns)?, window)?)))
     }
 
     #[getter]
-    fn columns(&self) -> Vec<(&str, &str)> {
-        self.0
-            .columns()
-            .iter()
-            .map(|column| (&*column.name, FAMILIES[column.family as usize].0))
-            .collect()
+    fn columns(&self) -> Vec<(String, &str)> {
+        let named = |column: &Column| (column.name.clone(), FAMILIES[column.family as usize].0);
+        self.0.read(|detector| detector.columns().iter().map(named).collect())
     }
 
     #[getter]
     fn window(&self) -> u64 {
-        self.0.window()
+        self.0.read(Detector::window)
     }
 
     #[getter]
     fn rounds(&self) -> u64 {
-        self.0.rounds()
+        self.0.read(Detector::rounds)
     }
 
     #[getter]
     fn verdict(&self) -> (f64, u64) {
-        let verdict = self.0.verdict();
+        let verdict = self.0.read(Detector::verdict);
         (verdict.probability, verdict.start)
     }
 
-    #[getter]
-    fn labels(&self) -> Vec<Vec<String>> {
-        self.0.labels().to_vec()
+    /// Hands over the labels that a checkpoint held.
+    fn take_labels(&self, py: Python<'_>) -> PyResult<Vec<Vec<String>>> {
+        self.0.update(py, |detector| detector.labels_mut().iter_mut().map(std::mem::take).collect())
     }
 
-    #[setter]
-    fn set_labels(&mut self, labels: Vec<Vec<String>>) {
-        self.0.labels_mut().iter_mut().zip(labels).for_each(|(old, new)| *old = new);
+    fn update_one(&self, py: Python<'_>, value: f64) -> PyResult<f64> {
+        Ok(self.0.update(py, |detector| detector.update(&[value]))??.probability)
     }
 
-    fn update_one(&mut self, value: f64) -> PyResult<f64> {
-        Ok(self.0.update(&[value])?.probability)
-    }
-
-    fn update(&mut self, row: Vec<f64>) -> PyResult<f64> {
-        Ok(self.0.update(&row)?.probability)
+    fn update(&self, py: Python<'_>, row: Vec<f64>) -> PyResult<f64> {
+        Ok(self.0.update(py, |detector| detector.update(&row))??.probability)
     }
 
     fn extend<'py>(
-        &mut self,
+        &self,
         values: PyReadonlyArray2<'py, f64>,
         progress: Option<Py<PyAny>>,
     ) -> PyResult<(Array<'py, f64>, Array<'py, i64>)> {
         let (py, view) = (values.py(), values.as_array());
-        let verdicts =
-            watched(py, None, progress.as_ref(), |control| self.0.extend(view, control))??;
+        let verdicts = self.0.update_slowly(py, |detector| {
+            watched(py, None, progress.as_ref(), |control| detector.extend(view, control))
+        })???;
         let (probability, start): (Vec<_>, Vec<_>) =
             verdicts.iter().map(|verdict| (verdict.probability, verdict.start as i64)).unzip();
         Ok((probability.into_pyarray(py), start.into_pyarray(py)))
     }
 
-    fn to_bytes(&self) -> Vec<u8> {
-        self.0.to_bytes()
+    fn to_bytes(&self, labels: Vec<Vec<String>>) -> Vec<u8> {
+        self.labelled(labels).to_bytes()
     }
 
     #[staticmethod]
     fn from_bytes(data: &[u8]) -> PyResult<Self> {
-        Ok(Self(Detector::from_bytes(data)?))
+        Ok(Self(Shared::new(Detector::from_bytes(data)?)))
     }
 
-    fn save(&self, path: PathBuf) -> PyResult<()> {
-        Ok(self.0.save(path)?)
+    fn save(&self, py: Python<'_>, path: PathBuf, labels: Vec<Vec<String>>) -> PyResult<()> {
+        let detector = self.labelled(labels);
+        Ok(py.detach(|| detector.save(path))?)
     }
 
     #[staticmethod]
-    fn load(path: PathBuf) -> PyResult<Self> {
-        Ok(Self(Detector::load(path)?))
+    fn load(py: Python<'_>, path: PathBuf) -> PyResult<Self> {
+        Ok(Self(Shared::new(py.detach(|| Detector::load(path))?)))
     }
 }
 

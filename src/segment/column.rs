@@ -11,7 +11,7 @@ pub const MAX_CATEGORIES: usize = 100_000;
 /// The most columns in one series.
 pub const MAX_COLUMNS: usize = 10_000;
 /// Above 2^53 a float cannot tell one count from the next.
-const MAX_COUNT: f64 = (1u64 << 53) as f64;
+pub(super) const MAX_COUNT: f64 = (1u64 << 53) as f64;
 
 /// The sort of values in a column. NaN is a gap in all of them.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

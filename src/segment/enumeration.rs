@@ -4,15 +4,15 @@ use fearless_simd::Fallback;
 use ndarray::{Array2, ArrayView2, Axis, array};
 
 use super::learners::OUTLIERS;
+use super::prior::fate;
 use super::slots::Group;
-use super::starts::hazard;
 use super::{Column, Family, Segmenter};
 use crate::Control;
 use crate::numeric::X8;
 
 /// The log score of each row, for a segment that starts at `start` and has lasted until that row.
 fn row_scores(segmenter: &Segmenter, values: ArrayView2<f64>, start: usize) -> Vec<f64> {
-    let mut learners = segmenter.prepare(values, 1).0.learners;
+    let mut learners = segmenter.prepare(values, 1, &Control::default()).unwrap().0.learners;
     let score = |(row, values): (usize, ndarray::ArrayView1<f64>)| {
         let (starts, mut out) = ([Group([start.min(row) as f64; 8])], [Group::default()]);
         let present = learners.iter_mut().zip(values).filter(|(_, value)| !value.is_nan());
@@ -40,21 +40,20 @@ struct Scores {
 impl Scores {
     /// Every segmentation of these rows, as its changes and its probability, given a change at `next`.
     fn enumerate(&self, rows: &[usize], next: Option<usize>) -> Weighted {
-        let ends = |start: usize, row: usize| {
-            hazard(self.changes[start], (row - start) as f64, row as f64)
-        };
+        let fate_at =
+            |start: usize, row: usize| fate(self.changes[start], (row - start) as f64, row as f64);
         let weigh = |choice: usize| {
             let (mut changes, mut start, mut log) = (Vec::new(), rows[0], 0.0);
             for (bit, &row) in rows[1..].iter().enumerate() {
                 if choice >> bit & 1 == 1 {
-                    (log, start) = (log + ends(start, row).ln(), row);
+                    (log, start) = (log + fate_at(start, row).ends.ln(), row);
                     changes.extend((bit > 0).then_some(row));
                 } else {
-                    log += (1.0 - ends(start, row)).ln();
+                    log += fate_at(start, row).lasts.ln();
                 }
                 log += self.of_rows[start][row];
             }
-            (changes, log.exp() * next.map_or(1.0, |row| ends(start, row)))
+            (changes, log.exp() * next.map_or(1.0, |row| fate_at(start, row).ends))
         };
         let all: Weighted = (0..1 << (rows.len() - 1)).map(weigh).collect();
         let total: f64 = all.iter().map(|(_, weight)| weight).sum();

@@ -39,13 +39,13 @@ impl Filter {
 
     /// Needed once after a checkpoint is read.
     pub fn make_room(&mut self) {
-        let groups = || vec![Group::default(); self.starts.rows().len()];
+        let groups = || vec![Group::default(); self.starts.groups()];
         self.scratch = Scratch { ended: groups(), of_row: groups(), of_column: groups() };
     }
 
     /// A number of rows that takes a few milliseconds.
     pub fn rows_per_report(&self) -> usize {
-        let slots = self.starts.rows().len() * crate::numeric::LANES;
+        let slots = self.starts.groups() * crate::numeric::LANES;
         WORK_PER_REPORT.div_ceil(slots * self.learners.len())
     }
 
@@ -77,7 +77,7 @@ impl Filter {
         for (learner, &value) in self.learners.iter_mut().zip(values) {
             if !value.is_nan() {
                 let out = if present == 0 { &mut *of_row } else { &mut *of_column };
-                learner.observe::<V>(isa, row, value, self.starts.rows(), out);
+                learner.observe::<V>(isa, row, value, self.starts.roster.rows(), out);
                 if present > 0 {
                     fresh = multiply(of_row, of_column, fresh);
                 }

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use ndarray::ArrayView1;
 
 use super::Family;
-use super::scale::{quantile, spread};
+use super::scale::{quantiles, spread};
 
 /// The resistant line comes from at most this many values.
 const SAMPLE: usize = 31;
@@ -131,7 +131,7 @@ impl Line {
 fn median(values: impl Iterator<Item = f64>) -> f64 {
     let mut room = [0.0; SAMPLE];
     let count = room.iter_mut().zip(values).map(|(place, value)| *place = value).count();
-    quantile(&mut room[..count], 0.5)
+    quantiles(&mut room[..count], [0.5])[0]
 }
 
 /// Means and centred sums of products of points `(t, y)`, both of which are near 0 on average.

@@ -8,13 +8,16 @@ use super::fit::Fit;
 use super::hindsight::History;
 use super::learners::Learner;
 use super::scale::Scale;
-use super::starts::{DEFAULT_STARTS, Starts};
+use super::starts::{MAX_STARTS, Starts};
 use crate::error::ensure;
 use crate::numeric::{Isa, LANES, X8, dispatch};
-use crate::{Control, Result};
+use crate::{Control, Result, memory};
 
 /// The most rows × starts in one series. Each takes four bytes.
 pub const MAX_CELLS: usize = 1_600_000_000;
+/// By default this many candidate starts are kept, except that the shortest series keep them all.
+const STARTS: usize = 8;
+const EXACT_ROWS: usize = 32;
 
 /// The rows from `start` up to, but not including, `end`.
 #[derive(Clone, Debug, PartialEq)]
@@ -53,21 +56,25 @@ pub fn changepoints(y: &[f64]) -> Result<Segmentation> {
 #[derive(Clone, Debug)]
 pub struct Segmenter {
     columns: Vec<Column>,
-    starts: usize,
+    starts: Option<usize>,
 }
 
 impl Segmenter {
     /// For series with these columns.
     pub fn new(columns: Vec<Column>) -> Result<Self> {
         column::check_count(columns.len())?;
-        Ok(Self { columns, starts: DEFAULT_STARTS })
+        Ok(Self { columns, starts: None })
     }
 
     /// Keeps this many candidates for the start of the current segment, rounded up to a multiple
     /// of 8. Time and memory grow in proportion. With as many as there are rows, nothing is merged.
+    /// The default is 8, or all for a series of up to 32 rows.
     pub fn starts(self, starts: usize) -> Result<Self> {
-        Starts::check_count(starts)?;
-        Ok(Self { starts, ..self })
+        ensure!(
+            (1..=MAX_STARTS).contains(&starts),
+            "starts must be from 1 to {MAX_STARTS}, but it is {starts}"
+        );
+        Ok(Self { starts: Some(starts), ..self })
     }
 
     /// Refuses values that the columns cannot hold, naming the row.
@@ -77,6 +84,7 @@ impl Segmenter {
 
     /// The changes in one series of rows × columns. Progress is counted in rows.
     pub fn run(&self, values: ArrayView2<f64>, control: &Control) -> Result<Segmentation> {
+        self.check_size(&[values.nrows()])?;
         self.check(values)?;
         self.run_checked(values, control)
     }
@@ -88,13 +96,14 @@ impl Segmenter {
         lengths: &[usize],
         control: &Control,
     ) -> Result<Vec<Segmentation>> {
-        self.check(values)?;
         let total = lengths.iter().fold(0usize, |total, &length| total.saturating_add(length));
         ensure!(
             total == values.nrows(),
             "the lengths add up to {total}, but there are {} rows",
             values.nrows()
         );
+        self.check_size(lengths)?;
+        self.check(values)?;
         let mut found = vec![Segmentation::default(); lengths.len()];
         let mut rest = values;
         let series = lengths.iter().map(move |&length| {
@@ -109,22 +118,38 @@ impl Segmenter {
         Ok(found)
     }
 
-    fn run_checked(&self, values: ArrayView2<f64>, control: &Control) -> Result<Segmentation> {
-        let (rows, starts) = (values.nrows(), self.starts.min(values.nrows()));
-        ensure!(TooLarge: rows.saturating_mul(starts.next_multiple_of(LANES)) <= MAX_CELLS,
-            "{rows} rows × {starts} starts is past the limit of {MAX_CELLS}. \
+    fn starts_for(&self, rows: usize) -> usize {
+        self.starts.unwrap_or(if rows <= EXACT_ROWS { rows } else { STARTS }).min(rows)
+    }
+
+    /// Refuses series of these lengths if one is past the limit, or if memory cannot hold them.
+    fn check_size(&self, lengths: &[usize]) -> Result<()> {
+        let rows = lengths.iter().copied().max().unwrap_or(0);
+        let slots = self.starts_for(rows).next_multiple_of(LANES);
+        ensure!(TooLarge: rows.saturating_mul(slots) <= MAX_CELLS,
+            "{rows} rows × {slots} starts is past the limit of {MAX_CELLS}. \
              The online detector has no limit on rows.");
+        let (total, columns) = (lengths.iter().sum::<usize>(), self.columns.len());
+        let working = History::bytes(rows, slots) + Learner::bytes(slots) * columns;
+        let results = total * size_of::<f64>() + lengths.len() * columns * size_of::<Fit>();
+        memory::require(working + results, || {
+            format!("{total} rows × {columns} columns with {slots} starts")
+        })
+    }
+
+    fn run_checked(&self, values: ArrayView2<f64>, control: &Control) -> Result<Segmentation> {
+        let (rows, starts) = (values.nrows(), self.starts_for(values.nrows()));
         if rows == 0 {
             return Ok(Segmentation::default());
         }
-        let (mut filter, scales) = self.prepare(values, starts);
+        let (mut filter, scales) = self.prepare(values, starts, control)?;
         let history = forward(&mut filter, values, control)?;
         let varies = |column: ArrayView1<f64>| {
             let mut present = column.into_iter().filter(|value| !value.is_nan());
             present.next().is_some_and(|first| present.any(|value| value != first))
         };
         let (probability, locations) = match values.columns().into_iter().any(varies) {
-            true => (history.probability(&filter.starts), history.locations(&filter.starts)),
+            true => history.look_back(&filter.starts, control)?,
             false => (vec![0.0; rows], Vec::new()),
         };
         drop(history);
@@ -139,16 +164,18 @@ impl Segmenter {
         &self,
         values: ArrayView2<f64>,
         starts: usize,
-    ) -> (Filter, Vec<Option<Scale>>) {
+        control: &Control,
+    ) -> Result<(Filter, Vec<Option<Scale>>)> {
         let starts = Starts::new(starts);
         let prepare = |(column, values): (&Column, ArrayView1<f64>)| {
-            let mut learner = Learner::new(column.family, starts.rows().len());
+            let mut learner = Learner::new(column.family, starts.groups());
             let scale = learner.axis().and_then(|axis| Scale::of(values.iter().copied().map(axis)));
             scale.inspect(|&scale| learner.set_scale(scale));
-            (learner, scale)
+            report_if_long(values.len(), control).map(|()| (learner, scale))
         };
-        let (learners, scales) = self.columns.iter().zip(values.columns()).map(prepare).unzip();
-        (Filter::new(starts, learners), scales)
+        let (learners, scales) =
+            self.columns.iter().zip(values.columns()).map(prepare).collect::<Result<_>>()?;
+        Ok((Filter::new(starts, learners), scales))
     }
 
     fn describe(
@@ -163,17 +190,23 @@ impl Segmenter {
             let (start, end) = (edges[0], edges[1]);
             let fit = |(index, column): (usize, &Column)| {
                 let noise = scales[index].map_or(0.0, |scale| scale.noise);
-                Fit::of(values.slice(s![start..end, index]), column.family, noise)
+                report_if_long(values.nrows(), control)?;
+                Ok(Fit::of(values.slice(s![start..end, index]), column.family, noise))
             };
-            control.report(0)?;
-            Ok(Segment { start, end, fits: self.columns.iter().enumerate().map(fit).collect() })
+            let fits = self.columns.iter().enumerate().map(fit).collect::<Result<_>>()?;
+            Ok(Segment { start, end, fits })
         };
         edges.windows(2).map(segment).collect()
     }
 }
 
+/// Lets Ctrl-C in between two passes over a column, unless they take less time than asking does.
+fn report_if_long(rows: usize, control: &Control) -> Result<()> {
+    if rows < 1000 { Ok(()) } else { control.report(0) }
+}
+
 fn forward(filter: &mut Filter, values: ArrayView2<f64>, control: &Control) -> Result<History> {
-    let mut history = History::with_room(values.nrows(), filter.starts.rows().len())?;
+    let mut history = History::with_room(values.nrows(), filter.starts.groups())?;
     for block in values.axis_chunks_iter(Axis(0), filter.rows_per_report()) {
         let rows = block.as_standard_layout();
         let cells = rows.as_slice().expect("the layout is standard");

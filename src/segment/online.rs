@@ -1,5 +1,6 @@
 //! Changes as they happen, in bounded memory.
 
+use std::collections::HashSet;
 use std::path::Path;
 
 use ndarray::{ArrayView1, ArrayView2, Axis};
@@ -8,14 +9,16 @@ use serde::{Deserialize, Serialize};
 use super::column::{self, Column};
 use super::filter::Filter;
 use super::learners::Learner;
-use super::scale::Recent;
-use super::starts::{DEFAULT_STARTS, Starts};
+use super::recent::Recent;
+use super::starts::Starts;
 use crate::checkpoint::{self, impossible};
 use crate::error::ensure;
 use crate::numeric::{Isa, Lanes, X8, dispatch};
-use crate::{Control, Result};
+use crate::{Control, Result, memory};
 
 const CHECKPOINT: checkpoint::Kind = checkpoint::Kind { name: "detector", version: 1 };
+/// The number of candidates for the current segment's start.
+const STARTS: usize = 16;
 
 /// What a [`Detector`] believes after a row.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -57,9 +60,9 @@ impl Detector {
     pub fn new(columns: Vec<Column>, window: u64) -> Result<Self> {
         column::check_count(columns.len())?;
         ensure!(window > 0, "window must be at least 1");
-        let starts = Starts::new(DEFAULT_STARTS);
+        let starts = Starts::new(STARTS);
         let learners =
-            columns.iter().map(|column| Learner::new(column.family, starts.rows().len())).collect();
+            columns.iter().map(|column| Learner::new(column.family, starts.groups())).collect();
         let (recent, labels) =
             (vec![Recent::default(); columns.len()], vec![Vec::new(); columns.len()]);
         Ok(Self(Contents {
@@ -113,8 +116,12 @@ impl Detector {
     ///
     /// Refused rows change nothing. After an interruption, [`rounds`](Self::rounds) says how far it got.
     pub fn extend(&mut self, values: ArrayView2<f64>, control: &Control) -> Result<Vec<Verdict>> {
+        let rows = values.nrows();
+        memory::require(rows.saturating_mul(2 * size_of::<Verdict>()), || {
+            format!("the verdicts on {rows} rows")
+        })?;
         column::check(&self.0.columns, values, self.rounds())?;
-        let mut verdicts = vec![Verdict::default(); values.nrows()];
+        let mut verdicts = vec![Verdict::default(); rows];
         let size = self.0.filter.rows_per_report();
         for (block, verdicts) in
             values.axis_chunks_iter(Axis(0), size).zip(verdicts.chunks_mut(size))
@@ -141,7 +148,7 @@ impl Detector {
     pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
         let mut contents: Contents = CHECKPOINT.decode(bytes)?;
         contents.check()?;
-        contents.filter.starts.relink();
+        contents.filter.starts.roster.relink();
         contents.filter.make_room();
         Ok(Self(contents))
     }
@@ -186,7 +193,7 @@ impl Contents {
             (self.filter.rounds.saturating_sub(self.window) as f64).max(starts.opening() + 1.0);
         let likeliest = starts.likeliest::<V>(isa);
         let start = if likeliest > starts.opening() { likeliest as u64 } else { 0 };
-        Verdict { probability: starts.weight_from(V::splat(isa, earliest)).min(1.0), start }
+        Verdict { probability: starts.probability_from(V::splat(isa, earliest)), start }
     }
 
     fn check(&self) -> Result<()> {
@@ -194,18 +201,20 @@ impl Contents {
         let require = |holds: bool, cause| holds.then_some(()).ok_or_else(|| impossible(cause));
         let widths = [learners.len(), self.recent.len(), self.labels.len()];
         require(
-            widths == [self.columns.len().max(1); 3] && !self.columns.is_empty(),
+            widths == [self.columns.len(); 3] && column::check_count(self.columns.len()).is_ok(),
             "its columns do not match",
         )?;
         require(self.window > 0 && *rounds < 1 << 53, "its window or its rounds are out of range")?;
         require(starts.is_possible(*rounds), "its starts are not a distribution over its rows")?;
         let possible = |(learner, column): (&Learner, &Column)| {
-            learner.is_possible(column.family, starts.rows().len(), *rounds)
+            learner.is_possible(column.family, starts.groups(), *rounds)
         };
         require(
             learners.iter().zip(&self.columns).all(possible),
             "a learner's statistics are out of range",
         )?;
+        let distinct = |labels: &Vec<String>| HashSet::<_>::from_iter(labels).len() == labels.len();
+        require(self.labels.iter().all(distinct), "two categories have the same label")?;
         require(self.recent.iter().all(Recent::is_possible), "its latest values are out of range")
     }
 }

@@ -2,16 +2,20 @@
 //!
 //! The spread of the whole column would not do: a long staircase of clear steps is small beside it.
 
-use std::collections::VecDeque;
-
 use serde::{Deserialize, Serialize};
 
 /// Quantiles come from at most this many moves.
 const SAMPLE: usize = 2048;
-/// The online scale looks back this many moves, and is renewed each time that a quarter have passed.
-const MEMORY: usize = 256;
-/// A few values may be quiet by chance, so their noise is overstated: twofold at this many.
-const WARM_UP: f64 = 16.0;
+/// The tails of the moves are measured by this quantile over their median. That is 2.9 for normal
+/// moves, 4.2 for Student's t with 3 degrees of freedom, and 12.7 for Cauchy's.
+const TAIL: f64 = 0.95;
+/// Tails start to count as moderate at the first of these ratios, do so fully from the second to
+/// the third, and stop at the fourth.
+const MODERATE: [f64; 4] = [3.2, 3.7, 4.5, 8.0];
+/// In fewer moves than the first, the tail may be the changes themselves. From the second it counts.
+const FEW: [f64; 2] = [60.0, 300.0];
+/// A column in which one move in this many is undone at once flickers all the time.
+const FLICKERING: f64 = 4.0;
 /// Sizes stay within this factor of the unit, so that products of their squares stay finite.
 pub const SPAN: f64 = 1e45;
 
@@ -24,32 +28,38 @@ pub struct Scale {
     pub stride: f64,
     /// The smallest move that is not zero.
     pub resolution: f64,
-    /// The deviation that rounding alone explains.
-    pub rounding: f64,
-    /// The share of the moves that are zero.
+    /// The least noise that a segment may claim, where values recur exactly. Without it, every run
+    /// of ties in rounded or mostly zero data would be a segment.
+    pub floor: f64,
+    /// The share of the moves that are zero, as far as they are pauses and not returns to a base.
     pub resting: f64,
+    /// From 0 to 1, how far the moves' tails are heavier than normal but lighter than Cauchy's.
+    pub moderate: f64,
 }
 
 impl Scale {
     /// For a column that has not moved.
     pub const UNKNOWN: Self =
-        Self { noise: 1.0, stride: 1.0, resolution: 1.0, rounding: 0.0, resting: 0.0 };
+        Self { noise: 1.0, stride: 1.0, resolution: 1.0, floor: 0.0, resting: 0.0, moderate: 0.0 };
 
     /// The scale of these values, gaps aside, unless they are all the same.
     pub fn of(values: impl Iterator<Item = f64>) -> Option<Self> {
-        let mut moves = Moves::of(values);
-        let moving = moves.sizes.len() as f64 / moves.count;
-        let resolution = moves.sizes.iter().copied().reduce(f64::min)?;
-        thin(&mut moves.sizes, SAMPLE);
-        let cap = (2.0 * quantile(&mut moves.sizes, 0.75)).min(f64::MAX);
-        let squares: f64 = moves.sizes.iter().map(|size| (size.min(cap) / cap).powi(2)).sum();
+        let Moves { mut sizes, mut undone, count } = Moves::of(values);
+        let resolution = sizes.iter().copied().reduce(f64::min)?;
+        let (moving, flickers) = (sizes.len() as f64, FLICKERING * undone.len() as f64);
+        thin(&mut sizes, SAMPLE);
+        thin(&mut undone, SAMPLE);
+        let [stride, large, rare] = quantiles(&mut sizes, [0.5, 0.75, TAIL]);
+        let [flicker] = if undone.is_empty() { [0.0] } else { quantiles(&mut undone, [0.5]) };
+        let cap = (2.0 * large).min(f64::MAX);
+        let squares: f64 = sizes.iter().map(|size| (size.min(cap) / cap).powi(2)).sum();
         Some(Self {
-            noise: cap * (0.5 * moving * squares / moves.sizes.len() as f64).sqrt(),
-            stride: quantile(&mut moves.sizes, 0.5),
+            noise: cap * (0.5 * moving / count * squares / sizes.len() as f64).sqrt(),
+            stride,
             resolution,
-            // Rounded noise flickers back and forth, and a noise-free staircase does not.
-            rounding: resolution * (moves.reversals / moves.count).min(0.25).sqrt(),
-            resting: 1.0 - moving,
+            floor: flicker * (flickers / count).min(1.0).sqrt(),
+            resting: (1.0 - moving / count) * (1.0 - flickers / moving).max(0.0),
+            moderate: moderation(rare / stride, moving),
         })
     }
 
@@ -59,42 +69,51 @@ impl Scale {
             noise: convert(self.noise),
             stride: convert(self.stride),
             resolution: convert(self.resolution),
-            rounding: convert(self.rounding),
-            resting: self.resting,
+            floor: convert(self.floor),
+            ..self
         }
     }
 
     pub fn is_possible(&self) -> bool {
         let sizes = [self.noise, self.stride, self.resolution];
         sizes.iter().all(|size| (1.0 / SPAN..=SPAN).contains(size))
-            && (0.0..=SPAN).contains(&self.rounding)
+            && (0.0..=SPAN).contains(&self.floor)
+            && (0.0..=1.0).contains(&self.moderate)
             && (0.0..1.0).contains(&self.resting)
     }
+}
+
+/// Light tails get 0, so that a rare jump in an otherwise normal walk is still a change.
+fn moderation(ratio: f64, moves: f64) -> f64 {
+    let [rises, risen, falls, fallen] = MODERATE;
+    let shape = ((ratio - rises) / (risen - rises)).min((fallen - ratio) / (fallen - falls));
+    shape.min((moves - FEW[0]) / (FEW[1] - FEW[0])).clamp(0.0, 1.0)
 }
 
 struct Moves {
     /// Of the moves that are not zero.
     sizes: Vec<f64>,
+    /// The sizes of those that the next move takes back exactly.
+    undone: Vec<f64>,
     count: f64,
-    reversals: f64,
 }
 
 impl Moves {
     fn of(values: impl Iterator<Item = f64>) -> Self {
-        let mut sizes = Vec::with_capacity(values.size_hint().0);
+        let (mut sizes, mut undone) = (Vec::with_capacity(values.size_hint().0), Vec::new());
         let mut present = values.filter(|value| !value.is_nan());
-        let (mut last, mut direction) = (present.next().unwrap_or(0.0), 0);
-        let (mut count, mut reversals) = (0u64, 0u64);
-        for value in present {
-            let heading = i8::from(value > last) - i8::from(value < last);
-            if heading != 0 {
-                sizes.push((value - last).abs().min(f64::MAX));
+        let (mut earlier, mut last, mut count) = (f64::NAN, present.next().unwrap_or(0.0), 0u64);
+        present.for_each(|value| {
+            if value != last {
+                let size = (value - last).abs().min(f64::MAX);
+                sizes.push(size);
+                if value == earlier {
+                    undone.push(size);
+                }
             }
-            count += 1;
-            reversals += u64::from(heading * direction < 0);
-            (last, direction) = (value, heading);
-        }
-        Self { sizes, count: count as f64, reversals: reversals as f64 }
+            (earlier, last, count) = (last, value, count + 1);
+        });
+        Self { sizes, undone, count: count as f64 }
     }
 }
 
@@ -115,43 +134,13 @@ pub fn spread(len: usize, most: usize) -> impl Iterator<Item = usize> {
     })
 }
 
-/// The order statistic at or just below a share of the way through some values, which it reorders.
-pub fn quantile(values: &mut [f64], share: f64) -> f64 {
-    let rank = (share * (values.len() - 1) as f64) as usize;
-    *values.select_nth_unstable_by(rank, f64::total_cmp).1
-}
-
-/// A column's latest values, from which the online detector takes its scale.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct Recent {
-    values: VecDeque<f64>,
-    /// How many more values may pass before the scale is renewed.
-    patience: usize,
-    /// Whether the values had moved when the scale was last renewed.
-    moving: bool,
-}
-
-impl Recent {
-    /// Takes a value that is present, and now and then returns a new scale.
-    pub fn push(&mut self, value: f64) -> Option<Scale> {
-        let woke = !self.moving && self.values.back().is_some_and(|&last| last != value);
-        if self.values.len() > MEMORY {
-            self.values.pop_front();
-        }
-        self.values.push_back(value);
-        if self.patience > 0 && !woke {
-            self.patience -= 1;
-            return None;
-        }
-        let scale = Scale::of(self.values.iter().copied());
-        (self.patience, self.moving) = (self.values.len() / 4, scale.is_some());
-        let caution = 1.0 + WARM_UP / self.values.len() as f64;
-        scale.map(|scale| Scale { noise: (scale.noise * caution).min(f64::MAX), ..scale })
-    }
-
-    pub fn is_possible(&self) -> bool {
-        self.values.len() <= MEMORY + 1
-            && self.patience <= MEMORY
-            && self.values.iter().all(|value| value.is_finite())
-    }
+/// The order statistics at or just below some rising shares of the way through `values`.
+pub fn quantiles<const N: usize>(values: &mut [f64], shares: [f64; N]) -> [f64; N] {
+    let (last, mut settled) = (values.len() - 1, 0);
+    shares.map(|share| {
+        let rank = (share * last as f64) as usize;
+        values[settled..].select_nth_unstable_by(rank - settled, f64::total_cmp);
+        settled = rank;
+        values[rank]
+    })
 }

@@ -4,9 +4,6 @@ use serde::{Deserialize, Serialize};
 
 use crate::numeric::{LANES, Lanes};
 
-/// The most that any stored statistic can reach.
-const LARGEST: f64 = 1e250;
-
 /// One number for each slot of a group.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[repr(align(64))]
@@ -35,14 +32,16 @@ pub fn each<'a>(groups: impl IntoIterator<Item = &'a Group>) -> impl Iterator<It
     groups.into_iter().flat_map(|group| group.0)
 }
 
-/// Whether a checkpoint's numbers could be sums of squares, or counts.
-pub fn are_sizes<'a>(groups: impl IntoIterator<Item = &'a Group>) -> bool {
-    each(groups).all(|value| (0.0..=LARGEST).contains(&value))
+/// Whether every number in a checkpoint's groups is in a range, which NaN never is.
+pub fn are_within<'a>(groups: impl IntoIterator<Item = &'a Group>, least: f64, most: f64) -> bool {
+    each(groups).all(|value| (least..=most).contains(&value))
 }
 
-/// Whether a checkpoint's numbers could be means, or sums of products.
-pub fn are_bounded<'a>(groups: impl IntoIterator<Item = &'a Group>) -> bool {
-    each(groups).all(|value| value.abs() <= LARGEST)
+/// Whether each slot has a distribution over some kinds, which have one group each.
+pub fn are_beliefs(kinds: &[Group]) -> bool {
+    let total = |lane: usize| kinds.iter().map(|kind| kind.0[lane]).sum::<f64>();
+    are_within(kinds, f64::MIN_POSITIVE, 2.0)
+        && (0..LANES).all(|lane| (total(lane) - 1.0).abs() < 1e-9)
 }
 
 #[inline(always)]

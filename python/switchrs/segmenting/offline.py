@@ -73,8 +73,9 @@ def changepoints(
         time: The column that orders each series. Rows count as evenly spaced.
         family: ``"real"``, ``"counts"`` or ``"categories"``; or one for each column, in a list
             or by name. By default numbers are real, and text and truth values are categories.
-        starts: How many candidates to keep for the start of a segment; 16 by default. More take
-            longer, and as many as there are rows give the exact quadratic recursion.
+        starts: How many candidates to keep for the start of a segment. More take longer, and
+            as many as there are rows give the exact quadratic recursion. The default is 8, or all
+            for a series of up to 32 rows.
         threads: The most threads that the series of a long table may use; by default every core.
         progress: True shows a progress bar. A function is called with ``(done, total)`` rows.
 

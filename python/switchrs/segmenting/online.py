@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import numbers
+import threading
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _NAMED = "column "
+_NUMBERS = (float, int, np.floating, np.integer)
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -60,6 +62,8 @@ class Verdicts(Summarised):
 class ChangeDetector(Summarised):
     """Watches a stream for changes, in bounded memory and without looking ahead.
 
+    Threads may share one. Their updates take turns.
+
     Args:
         family: ``"real"``, ``"counts"`` or ``"categories"`` for a single series. For rows of
             several values, a list of these, or a dict from column names to them. With names,
@@ -86,7 +90,8 @@ class ChangeDetector(Summarised):
         self._core = core
         self._families = [as_family(family) for family in families]
         self._names = [title.removeprefix(_NAMED) for title in titles if title.startswith(_NAMED)]
-        self._codes = [{name: code for code, name in enumerate(own)} for own in core.labels]
+        self._codes = [{name: code for code, name in enumerate(own)} for own in core.take_labels()]
+        self._lock = threading.RLock()  # Keeps the codes in step with what the core has learned.
         self._takes_a_number = families in (("real",), ("counts",))
         return self
 
@@ -112,16 +117,17 @@ class ChangeDetector(Summarised):
 
     def update(self, value: Any) -> float:
         """Learns one value, or one row, and returns :attr:`probability`. NaN or None is a gap."""
-        if self._takes_a_number and isinstance(value, float | int):
+        if self._takes_a_number and isinstance(value, _NUMBERS):
             return self._core.update_one(value)
         row = self._as_row(value)
-        with self._keeping_codes():
+        with self._lock, self._keeping_codes():
             return self._core.update(list(map(self._number, range(len(row)), row)))
 
     def extend(self, values: object, *, progress: Progress = None) -> Verdicts:
         """Learns many rows, as :meth:`update` would, and returns the verdict after each."""
         series = _columns.read(self._in_order(values), self._families)
-        with self._keeping_codes(), reporting(progress, len(series.values), "row") as report:
+        progressing = reporting(progress, len(series.values), "row")
+        with self._lock, self._keeping_codes(), progressing as report:
             probability, start = self._core.extend(self._recoded(series), report)
         return Verdicts(series, Labels.of(values), probability, start)
 
@@ -138,7 +144,8 @@ class ChangeDetector(Summarised):
 
     def to_bytes(self) -> bytes:
         """A checkpoint, from which :meth:`from_bytes` goes on exactly."""
-        return self._labelled().to_bytes()
+        with self._lock:
+            return self._core.to_bytes(list(map(list, self._codes)))
 
     @classmethod
     def from_bytes(cls, data: bytes) -> Self:
@@ -147,7 +154,8 @@ class ChangeDetector(Summarised):
 
     def save(self, path: str | PathLike[str]) -> None:
         """Writes a checkpoint. The file holds either its old contents or all of the new ones."""
-        self._labelled().save(path)
+        with self._lock:
+            self._core.save(path, list(map(list, self._codes)))
 
     @classmethod
     def load(cls, path: str | PathLike[str]) -> Self:
@@ -156,10 +164,6 @@ class ChangeDetector(Summarised):
 
     def __reduce__(self) -> tuple[Any, ...]:
         return self.from_bytes, (self.to_bytes(),)
-
-    def _labelled(self) -> Detector:
-        self._core.labels = [list(codes) for codes in self._codes]
-        return self._core
 
     def _as_row(self, value: Any) -> list[Any]:
         if self._names and hasattr(value, "keys"):

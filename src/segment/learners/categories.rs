@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::OUTLIERS;
 use crate::numeric::Lanes;
-use crate::segment::slots::{Group, are_sizes};
+use crate::segment::slots::{Group, are_within};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Categories {
@@ -55,14 +55,16 @@ impl Categories {
         }
     }
 
-    pub fn is_possible(&self, groups: usize) -> bool {
+    pub fn is_possible(&self, groups: usize, rounds: u64) -> bool {
         let possible = |tally: &Tally| {
             tally.since_start.len() == groups
-                && are_sizes(&tally.since_start)
-                && tally.latest_row.is_finite()
-                && tally.total < 1 << 53
+                && tally.total <= rounds
+                && are_within(&tally.since_start, 0.0, tally.total as f64)
+                && (-1.0..rounds as f64).contains(&tally.latest_row)
         };
-        self.by_code.values().chain([&self.all]).all(possible)
+        let total: u128 = self.by_code.values().map(|tally| u128::from(tally.total)).sum();
+        total == u128::from(self.all.total)
+            && self.by_code.values().chain([&self.all]).all(possible)
     }
 }
 

@@ -4,11 +4,13 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::real::{Arrival, Real};
+use super::arrival::Arrival;
+use super::real::Real;
 use super::{LEAST_BELIEF, OUTLIERS};
 use crate::numeric::{Lanes, exp, ln};
+use crate::segment::column::MAX_COUNT;
 use crate::segment::scale::Scale;
-use crate::segment::slots::{Group, are_sizes, clamped, floored, reciprocal};
+use crate::segment::slots::{Group, are_beliefs, are_within, clamped, floored, reciprocal};
 
 /// Poisson, geometric, square roots.
 const PRIOR: [f64; 3] = [0.4, 0.2, 0.4];
@@ -47,13 +49,7 @@ impl Counts {
     /// A density that is no narrower than Poisson noise can stand in for the probability of a count.
     pub fn set_scale(&mut self, scale: Scale) {
         let (noise, stride) = (scale.noise.max(POISSON_NOISE), scale.stride.max(POISSON_NOISE));
-        self.roots.set_scale(Scale {
-            noise,
-            stride,
-            rounding: POISSON_NOISE,
-            resting: 0.0,
-            ..scale
-        });
+        self.roots.set_scale(Scale { noise, stride, floor: POISSON_NOISE, resting: 0.0, ..scale });
     }
 
     /// Turns the likelihoods of the count's root into those of the whole mixture.
@@ -80,11 +76,14 @@ impl Counts {
     }
 
     pub fn is_possible(&self, groups: usize, rounds: u64) -> bool {
-        let possible =
-            |rates: &Rates| are_sizes(rates.belief.iter().chain([&rates.weight, &rates.total]));
+        let possible = |rates: &Rates| {
+            are_within([&rates.weight], 1.0, rounds as f64)
+                && are_within([&rates.total], 0.0, MAX_COUNT * rounds as f64)
+                && are_beliefs(&rates.belief)
+        };
         self.roots.is_possible(groups, rounds)
             && self.rates.len() == groups
-            && self.rates.iter().all(possible)
+            && (!self.roots.has_learned() || self.rates.iter().all(possible))
     }
 }
 

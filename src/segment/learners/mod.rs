@@ -4,8 +4,10 @@
 //! relative to the *vague* density, which knows nothing of any segment. That density scores
 //! outliers and the first value of a segment, so both have the relative likelihood 1.
 
+mod arrival;
 mod categories;
 mod counts;
+mod mixture;
 mod real;
 mod regression;
 
@@ -14,12 +16,12 @@ use serde::{Deserialize, Serialize};
 use super::Family;
 use super::scale::Scale;
 use super::slots::Group;
-use crate::numeric::Lanes;
+use crate::numeric::{LANES, Lanes};
 use categories::Categories;
 use counts::Counts;
 use real::Real;
 
-/// The prior probability that a value is an outlier. It is above every hazard, so that one odd
+/// The prior probability that a value is an outlier. It is above the odds of a change, so that one odd
 /// value is never enough for a change.
 pub const OUTLIERS: f64 = 0.03;
 /// No kind of segment falls further behind than this, which keeps clear of subnormal numbers.
@@ -40,6 +42,11 @@ impl Learner {
             Family::Counts => Self::Counts(Counts::new(groups)),
             Family::Categories => Self::Categories(Categories::new(groups)),
         }
+    }
+
+    /// About the memory that a numeric column takes for so many candidates.
+    pub fn bytes(slots: usize) -> usize {
+        slots.div_ceil(LANES) * size_of::<mixture::Mixture>() * 5 / 4
     }
 
     /// A value on the axis where this learner's scale is measured, if it needs a scale.
@@ -88,7 +95,9 @@ impl Learner {
         match (self, family) {
             (Self::Real(real), Family::Real) => real.is_possible(groups, rounds),
             (Self::Counts(counts), Family::Counts) => counts.is_possible(groups, rounds),
-            (Self::Categories(categories), Family::Categories) => categories.is_possible(groups),
+            (Self::Categories(categories), Family::Categories) => {
+                categories.is_possible(groups, rounds)
+            }
             _ => false,
         }
     }

@@ -3,19 +3,24 @@
 use serde::{Deserialize, Serialize};
 
 use crate::numeric::Lanes;
-use crate::segment::slots::{Group, are_bounded, are_sizes, clamped, floored, reciprocal};
+use crate::segment::scale::SPAN;
+use crate::segment::slots::{Group, are_within, clamped, floored, reciprocal};
 
 /// Level, trend, level with memory, trend with memory.
 pub const KINDS: usize = 4;
+/// Values further from a segment's first one, in units, count as this far.
+pub const FARTHEST: f64 = 1e5 * SPAN;
+/// No prediction goes further, even along a trend across the longest gap.
+pub const ROOM: f64 = 1e17 * FARTHEST;
 
 /// The prior precision of a slope, in units of the noise.
-const SLOPE_PRECISION: f64 = 30.0;
+const SLOPE_PRECISION: f64 = 2.0;
 /// The prior mean and precision of the coefficient of the previous value.
 const MEMORY_MEAN: f64 = 0.9;
 const MEMORY_PRECISION: f64 = 4.0;
 /// A level with full memory is a random walk with drift. A trend with full memory would be a
 /// parabola, and swallow the bends between lines.
-const MOST_MEMORY: [f64; 2] = [1.0, 0.8];
+const MOST_MEMORY: [f64; 2] = [1.0, 0.7];
 
 /// Weighted means, and centred sums of products, of the row `t`, the value `y` and its lag `x`.
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
@@ -100,9 +105,21 @@ impl Moments {
         add(&mut self.xy, fresh, 0.0, x, new.y);
     }
 
-    pub fn is_possible(&self) -> bool {
-        are_sizes([&self.weight, &self.t, &self.tt, &self.xx])
-            && are_bounded([&self.x, &self.y, &self.tx, &self.ty, &self.xy])
+    /// Whether these could be the sums over some values in so many rows.
+    pub fn is_possible(&self, rounds: f64) -> bool {
+        // Cauchy and Schwarz's inequality, given that the other sum of squares is within `ROOM²`.
+        let fits = |product: &Group, squares: &Group| {
+            let mut pairs = product.0.iter().zip(squares.0);
+            pairs.all(|(product, squares)| product.abs() <= (squares + 1e-200).sqrt() * ROOM)
+        };
+        are_within([&self.weight], 1.0, 2.0 * rounds)
+            && are_within([&self.t], 0.0, rounds)
+            && are_within([&self.x, &self.y], -ROOM, ROOM)
+            && are_within([&self.tt], 0.0, rounds.powi(3))
+            && are_within([&self.xx], 0.0, ROOM * ROOM)
+            && fits(&self.tx, &self.tt)
+            && fits(&self.ty, &self.tt)
+            && fits(&self.xy, &self.xx)
     }
 }
 

@@ -28,6 +28,26 @@ def test_at_most_one_in_twenty_series_of_noise_reports_a_change(noise, rows):
     assert sum(bool(locations(UNCHANGING[noise](rng, rows))) for _ in range(200)) <= 10
 
 
+@pytest.mark.parametrize("noise", ["walk with t steps, 3 degrees", "mostly zeros, like rain"])
+def test_routine_jumps_and_runs_of_zeros_are_no_changes(noise):
+    rng = np.random.default_rng(10)
+    assert sum(bool(locations(UNCHANGING[noise](rng, 1000))) for _ in range(200)) <= 10
+
+
+def test_a_rare_jump_in_a_walk_and_a_wetter_season_are_changes():
+    rng, late = np.random.default_rng(11), np.arange(1000) >= 600
+    assert locations(rng.normal(size=1000).cumsum() + 15 * late) == [600]
+    rain = rng.gamma(2, size=1000) * (rng.random(1000) < np.where(late, 0.7, 0.15))
+    assert locations(rain) == [pytest.approx(600, abs=15)]
+
+
+def test_an_early_change_is_about_as_hard_to_find_as_a_late_one():
+    series = np.random.default_rng(12).normal(size=(200, 2000)) + 1.2 * (np.arange(2000) < 20)
+    early, late = (sum(bool(locations(y)) for y in own) for own in (series, series[:, ::-1]))
+    assert 20 < late < 180
+    assert early == pytest.approx(late, abs=40)
+
+
 @pytest.mark.parametrize("size", [6, 50, 1e6, -1e300])
 @pytest.mark.parametrize("row", [0, 1, 2, 60, 118, 119])
 def test_one_outlier_is_no_change_and_does_not_move_the_fit(row, size):
@@ -155,13 +175,24 @@ def test_columns_share_changes_but_a_wild_row_is_none(columns):
     assert locations(y) == locations(y[:, ::-1]) == [120]
 
 
-def test_merging_starts_stays_close_to_the_exact_recursion():
+@pytest.mark.parametrize(
+    ("starts", "least_f1", "most_moved"), [(None, 0.92, 0.3), (16, 0.95, 0.15)]
+)
+def test_merging_starts_stays_close_to_the_exact_recursion(starts, least_f1, most_moved):
     rng = np.random.default_rng(9)
     series = [make(rng)[0] for make in CHANGING.values() for _ in range(4)]
-    pairs = [(sw.changepoints(y), sw.changepoints(y, starts=len(y))) for y in series]
-    assert np.mean([f1([exact.locations], own.locations) for own, exact in pairs]) > 0.95
+    pairs = [(sw.changepoints(y, starts=starts), sw.changepoints(y, starts=len(y))) for y in series]
+    assert np.mean([f1([exact.locations], own.locations) for own, exact in pairs]) > least_f1
     moved = sum(np.abs(own.probability - exact.probability).sum() for own, exact in pairs)
-    assert moved < 0.15 * sum(exact.probability.sum() for _, exact in pairs)
+    assert moved < most_moved * sum(exact.probability.sum() for _, exact in pairs)
+
+
+def test_short_series_get_the_exact_recursion():
+    y = two_steps()[84:116]
+    assert (
+        sw.changepoints(y).probability.tolist()
+        == sw.changepoints(y, starts=99).probability.tolist()
+    )
 
 
 @given(st.lists(st.floats(allow_infinity=False) | st.sampled_from([0.0, 1.0]), max_size=60))

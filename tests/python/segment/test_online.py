@@ -1,13 +1,17 @@
 """The online detector and its checkpoints."""
 
 import pickle
+import re
 import struct
 import zlib
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 import switchrs as sw
 from changepoint_cases import UNCHANGING
@@ -99,6 +103,41 @@ def test_the_first_format_still_opens():
     assert detector.update({"load": 9, "faults": 1, "mode": "off"}) > 0.99
 
 
+def reopened(body):
+    """With a checksum that fits."""
+    return sw.ChangeDetector.from_bytes(bytes(body) + struct.pack("<I", zlib.crc32(body)))
+
+
+@given(st.lists(st.tuples(st.floats(allow_infinity=False), st.none() | st.integers(0, 2**53 - 1))))
+def test_every_state_that_data_can_reach_reopens(rows):
+    detector = sw.ChangeDetector(["real", "counts"])
+    for row in rows:
+        assert 0 <= detector.update(row) <= 1
+        assert reopened(detector.to_bytes()[:-4]).probability == detector.probability
+
+
+@pytest.mark.parametrize("wrong", [0.0, -1.0, 1e60, 1e200, np.nan])
+def test_no_number_in_a_checkpoint_can_give_nonsense(wrong):
+    detector = sw.ChangeDetector(FAMILIES)
+    detector.extend(FRAME[:20])
+    good = detector.to_bytes()[:-4]
+    for number in list(re.finditer(b"\xcb.{8}", good, re.DOTALL))[::3]:
+        try:
+            opened = reopened(
+                good[: number.start() + 1] + struct.pack(">d", wrong) + good[number.end() :]
+            )
+        except ValueError:
+            continue
+        assert all(0 <= opened.update([value, 1, "on"]) <= 1 for value in Y[:4])
+
+
+def test_a_checkpoint_with_a_repeated_label_is_refused():
+    detector = sw.ChangeDetector("categories")
+    detector.extend(["left", "lift"])
+    with pytest.raises(ValueError, match="same label"):
+        reopened(detector.to_bytes()[:-4].replace(b"lift", b"left"))
+
+
 def test_no_altered_checkpoint_gives_nonsense():
     detector = sw.ChangeDetector(FAMILIES)
     detector.extend(FRAME[:40])
@@ -109,7 +148,7 @@ def test_no_altered_checkpoint_gives_nonsense():
         body = bytearray(good[:-4])
         body[place] = rng.integers(256)
         try:
-            opened = sw.ChangeDetector.from_bytes(bytes(body) + struct.pack("<I", zlib.crc32(body)))
+            opened = reopened(body)
         except ValueError:
             refused += 1
         else:
@@ -148,6 +187,29 @@ def test_after_an_interruption_it_is_whole_and_says_how_far_it_got():
     assert 0 < detector.rounds < len(y)
     twin.extend(y[: detector.rounds])
     assert twin.to_bytes() == detector.to_bytes()
+
+
+def test_threads_that_share_a_detector_lose_no_row_and_no_label():
+    detector = sw.ChangeDetector("categories")
+
+    def feed(thread):
+        for turn in range(50):
+            detector.extend([f"{thread}-{turn}"] * 500)
+            detector.update(thread)
+            assert pickle.loads(pickle.dumps(detector)).rounds <= detector.rounds
+
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(feed, range(4)))
+    assert detector.rounds == 4 * 50 * 501
+    assert len(re.findall(rb"[\xa3\xa4]\d-\d", detector.to_bytes())) == 4 * 50
+
+
+def test_a_detector_can_be_read_but_not_updated_during_its_own_update():
+    detector, seen = sw.ChangeDetector(), []
+    detector.extend(Y, progress=lambda *_: seen.append(detector.rounds))
+    assert (seen[-1], detector.rounds) == (0, 400)
+    with pytest.raises(RuntimeError, match="inside its own update"):
+        detector.extend(Y, progress=lambda *_: detector.update(1))
 
 
 def test_verdicts_print_and_plot():
