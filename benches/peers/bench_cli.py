@@ -10,9 +10,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import polars as pl
-from harness import Row, best_times
 
 import switchrs as sw
+from harness import Row, best_times
 
 TARGET = 1 / 1.5
 MODELS = ["m0", "m1", "m2", "m3"]

@@ -2,10 +2,6 @@
 
 from __future__ import annotations
 
-import gc
-import io
-import signal
-import sys
 from collections.abc import Sequence
 from importlib import import_module
 
@@ -37,20 +33,6 @@ def switchrs() -> None:
 
     FILE is a CSV, TSV, Excel or Parquet file. Without it, standard input is read.
     """
-
-
-def script() -> int:
-    """`main`, as all that its process does."""
-    if hasattr(signal, "SIGPIPE"):
-        signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # A closed pipe ends it quietly.
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")
-    # Searching the imported modules for garbage, at the start and at exit, takes a sixth of a run.
-    gc.set_threshold(200_000)
-    status = main()
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    gc.freeze()
-    return status
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
