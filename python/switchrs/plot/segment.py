@@ -17,12 +17,18 @@ if TYPE_CHECKING:
     from ..segmenting._columns import Column, Series
 
 _MOST_COLUMNS = 4
+_MOST_DOTS = 1500
 _MOST_MARKS = 100
 _MOST_TICKS = 12
 
 
 def changes(
-    series: Series, times: Any, fitted: Floats, locations: Indices, probability: Floats
+    series: Series,
+    times: Any,
+    fitted: Floats,
+    locations: Indices,
+    probability: Floats,
+    confidence: Floats,
 ) -> Figure:
     """Each column with its fitted segments, above the probability of a change."""
     figure, panels, x = _data_above(series, times, probability, "probability of a change")
@@ -32,6 +38,20 @@ def changes(
         else:
             _draw_segments(panel, x, fit, locations)
         style.legend(panel)
+    if 0 < len(locations) <= _MOST_MARKS:
+        below = figure.axes[-1]
+        below.lines[0].set_label("at this row")
+        style.line(
+            below,
+            x[locations],
+            confidence,
+            "thereabouts",
+            3,
+            linestyle="",
+            marker="o",
+            markersize=4,
+        )
+        style.legend(below)
     return figure
 
 
@@ -51,7 +71,11 @@ def _data_above(
     if len(columns) < len(series.columns):
         figure.suptitle(f"The first {len(columns)} of {len(series.columns)} columns")
     style.line(below, x, probability, meaning, 0)
-    below.set(xlabel=name, ylabel=meaning, ylim=(-0.02, 1.02))
+    below.set(xlabel=name, ylabel=meaning, ylim=(-0.03, 1.03))
+    if x.dtype.kind == "M":
+        from matplotlib.dates import ConciseDateFormatter
+
+        below.xaxis.set_major_formatter(ConciseDateFormatter(below.xaxis.get_major_locator()))
     return figure, panels, x
 
 
@@ -67,10 +91,21 @@ def _axis(times: Any, rows: int) -> tuple[NDArray[Any], str]:
 
 
 def _draw_data(panel: Axes, x: NDArray[Any], values: Floats, column: Column) -> None:
-    present = ~np.isnan(values)
-    dots = column.family == "categories" or len(values) <= 500
-    look = {"linestyle": "", "marker": ".", "markersize": 4} if dots else {"linewidth": 0.6}
-    style.line(panel, x[present], values[present], "data", 0, color="0.55", **look)
+    rows = np.flatnonzero(~np.isnan(values))
+    dots = {"linestyle": "", "marker": ".", "markersize": 4}
+    if column.family == "categories":
+        # A spread-out sample shows each category's frequency, where all rows would fill a bar.
+        rng = np.random.default_rng(0)
+        rows = np.sort(rng.choice(rows, min(len(rows), _MOST_DOTS), replace=False))
+        shown, look = values[rows] + rng.uniform(-0.2, 0.2, len(rows)), dots
+    elif len(values) <= 500:
+        shown, look = values[rows], dots
+    else:
+        # One missing row breaks the line at each gap that is wide enough to see.
+        wide = np.flatnonzero(np.diff(rows) > len(values) // 200)
+        rows = np.insert(rows, wide + 1, rows[wide] + 1)
+        shown, look = values[rows], {"linewidth": 0.6}
+    style.line(panel, x[rows], shown, "data", 0, color="0.55", **look)
     panel.set_ylabel(style.literal(column.name))
     if 0 < len(column.categories) <= _MOST_TICKS:
         panel.set_yticks(range(len(column.categories)), list(map(style.literal, column.categories)))

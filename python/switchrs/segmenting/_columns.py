@@ -102,9 +102,10 @@ def _split(y: object) -> tuple[list[Hashable], list[NDArray[Any]], bool]:
 def _cells(series: Any) -> NDArray[Any]:
     import narwhals as nw
 
-    if series.dtype in (nw.Categorical, nw.Enum):
+    kind = type(series.dtype)
+    if kind in (nw.Categorical, nw.Enum):
         return np.array(series.to_list(), dtype=object).view(_Coded)
-    if series.dtype == nw.Boolean or series.dtype == nw.String:
+    if kind in (nw.Boolean, nw.String):
         return np.array(series.to_list(), dtype=object)
     return cast("NDArray[Any]", series.to_numpy())
 
@@ -135,6 +136,10 @@ def _read_column(
         if family or isinstance(cells, _Coded) or _are_categories(labels, codes, title):
             return Column(name, "categories", labels), codes
         cells = np.where(np.isnan(codes), None, cells)
+    if cells.dtype.kind == "M":
+        raise TypeError(
+            f"{title} holds dates. Make it the index, or pass data= and name it in time=."
+        )
     return Column(name, family or "real"), as_floats(cells, title)
 
 

@@ -12,7 +12,7 @@ import numpy as np
 
 from .._arrays import Indices
 from .._summary import Summarised, Summary
-from .result import Changepoints, confidence, count_text, time_text
+from .result import Changepoints, count_text, time_text
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -56,11 +56,10 @@ class ChangepointsBySeries(Summarised, Mapping[Hashable, Changepoints]):
 
         bounds, changes = self._split.bounds, self._changes
         owner = np.searchsorted(bounds, changes, side="right") - 1
-        start, end = bounds[owner], bounds[owner + 1]
-        sure = confidence(self._whole._probability, changes, start, end)
+        sure = self._whole.confidence[np.searchsorted(self._whole.locations, changes)]
         named = [self._table.column(name, "by")[self.rows] for name in self._naming]
         frame = named[0].to_frame().with_columns(*named[1:])
-        for name, values in {"location": changes - start, "confidence": sure}.items():
+        for name, values in {"location": changes - bounds[owner], "confidence": sure}.items():
             free = f"change_{name}" if name in self._naming else name
             frame = frame.with_columns(nw.new_series(free, values, backend=frame.implementation))
         return frame.to_native()

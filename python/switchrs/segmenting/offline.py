@@ -5,10 +5,11 @@ from __future__ import annotations
 from collections.abc import Callable, Hashable
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING, Any, TypeAlias, overload
+from typing import TYPE_CHECKING, Any, TypeAlias, cast, overload
 
 import numpy as np
 
+from .. import _frames
 from .._arrays import Floats, Indices, as_count, as_threads
 from .._core.segment import Segmenter
 from .._frames import Labels
@@ -101,6 +102,7 @@ def changepoints(
         return _in_table(y, data, by, time, family, run)
     if by is not None or time is not None or isinstance(y, str):
         raise TypeError("to name columns, pass the data frame as data=")
+    y = y if (wrapped := _frames.wrap(y)) is None else wrapped  # Once, since it is slow.
     series = _columns.read(y, family)
     return Changepoints(series, Labels.of(y), *run(series, np.array([0, len(series.values)])))
 
@@ -125,8 +127,9 @@ def _in_table(
     from .._tables import Table
 
     table, labels = Table(data), Labels.of(data)
-    columns = [table.column(name, "y") for name in (y if isinstance(y, list) else [y])]
-    series = _columns.read_named(columns, not isinstance(y, list), family)
+    several = isinstance(y, list | tuple) and y not in table.columns
+    columns = [table.column(name, "y") for name in (cast("list[Any]", y) if several else [y])]
+    series = _columns.read_named(columns, not several, family)
     # Before rows move, so that a message names the table's own row.
     Segmenter(series.described(), None).check(series.values)
     split = table.split(by, time=time)

@@ -125,6 +125,8 @@ class ChangeDetector(Summarised):
 
     def extend(self, values: object, *, progress: Progress = None) -> Verdicts:
         """Learns many rows, as :meth:`update` would, and returns the verdict after each."""
+        if isinstance(values, list | tuple) and not values:
+            values = np.empty((0, len(self._families)))
         series = _columns.read(self._in_order(values), self._families)
         progressing = reporting(progress, len(series.values), "row")
         with self._lock, self._keeping_codes(), progressing as report:
@@ -194,7 +196,9 @@ class ChangeDetector(Summarised):
             return np.nan
         if self._families[column] == "categories":
             return self._code(column, cell)
-        if isinstance(cell, str | bytes | complex) or not hasattr(cell, "__float__"):
+        if isinstance(cell, str | bytes | complex | np.complexfloating) or not hasattr(
+            cell, "__float__"
+        ):
             title = self._core.columns[column][0]
             raise TypeError(f"{title} must be a number, but row {self.rounds} has {cell!r}")
         return float(cell)

@@ -22,7 +22,6 @@ if TYPE_CHECKING:
 
 KINDS = ("level", "trend", "categories", "missing")
 _SHOWN = 20
-_NEAR = 5
 
 
 @dataclass(frozen=True)
@@ -79,8 +78,11 @@ class Changepoints(Summarised):
 
     @cached_property
     def confidence(self) -> Floats:
-        """For each location, the probability within five rows of it, summed and capped at 1."""
-        return confidence(self._probability, self.locations, 0, len(self._probability))
+        """For each location, the probability of a change thereabouts, even if its row is unsure.
+
+        It is :attr:`probability` summed over a quarter of the segment on either side, up to 1.
+        """
+        return confidences(self._probability, self._starts)
 
     @cached_property
     def segments(self) -> list[Segment]:
@@ -111,7 +113,7 @@ class Changepoints(Summarised):
         ]
         hidden = {"segments": len(self._starts) - len(shown), "columns": len(columns) - 4}
         return Summary(
-            f"{count_text(count, 'change')} in {len(self._probability):,} rows",
+            f"{count_text(count, 'change')} in {count_text(len(self._probability), 'row').lower()}",
             ["from", "rows", "confidence", *(str(column.name) for column in columns[:4])],
             rows,
             [f"and {more:,} more {what}" for what, more in hidden.items() if more > 0],
@@ -123,7 +125,12 @@ class Changepoints(Summarised):
 
         times = self._labels.index if self._times is None else self._times
         return segment.changes(
-            self._series, times, self._fitted_numbers(), self.locations, self._probability
+            self._series,
+            times,
+            self._fitted_numbers(),
+            self.locations,
+            self._probability,
+            self.confidence,
         )
 
     @property
@@ -160,11 +167,14 @@ class Changepoints(Summarised):
         return [_fit_text(*fields)] if self._series.flat else list(map(_fit_text, *fields))
 
 
-def confidence(probability: Floats, locations: Indices, starts: Any, ends: Any) -> Floats:
-    """The probability near each location, within the series that runs from its start to its end."""
-    near = locations + np.arange(-_NEAR, _NEAR + 1)[:, None]
-    inside = (starts <= near) & (near < ends)
-    total: Floats = (probability.take(near, mode="clip") * inside).sum(axis=0)
+def confidences(probability: Floats, starts: Indices) -> Floats:
+    """The probability in the quarter of a segment on either side of each start but the first."""
+    if len(starts) < 2:
+        return np.zeros(0)
+    reach = np.diff(starts, append=len(probability)) // 4
+    edges = np.column_stack([starts[1:] - reach[:-1], starts[1:] + reach[1:] + 1]).ravel()
+    # The last sum runs to the end by itself, where an edge would be out of range.
+    total: Floats = np.add.reduceat(probability, edges[edges < len(probability)])[::2]
     return np.minimum(total, 1.0)
 
 

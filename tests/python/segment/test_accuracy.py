@@ -121,7 +121,9 @@ def test_probability_uses_later_rows():
 
 def test_a_faint_change_is_found_after_a_very_long_segment():
     y = np.random.default_rng(3).normal(size=400_000) + 0.2 * (np.arange(400_000) >= 300_000)
-    assert locations(y) == [pytest.approx(300_000, abs=300)]
+    found = sw.changepoints(y)
+    assert found.locations.tolist() == [pytest.approx(300_000, abs=300)]
+    assert found.probability.max() < 0.5 < 0.99 < found.confidence[0]
 
 
 def test_gaps_hold_no_change_and_lines_run_on_through_them():

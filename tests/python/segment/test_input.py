@@ -92,7 +92,7 @@ def test_columns_have_their_own_families(library):
         ([1, -1], {"family": "counts"}, ValueError, "at row 1"),
         ([1.0, 2.0, "n/a", 3.0], {}, TypeError, "row 2 is the text 'n/a'"),
         (["1.5", "2.5", "1.5"], {}, TypeError, "looks like numbers"),
-        (pd.DataFrame({"d": DAYS, "y": Y}), {}, TypeError, "column 'd' must hold real numbers"),
+        (pd.DataFrame({"d": DAYS, "y": Y}), {}, TypeError, "column 'd' holds dates"),
         (pd.DataFrame({"d": DAYS.astype(str)}), {}, TypeError, "'d' is text that hardly ever"),
         ([1j, 2], {}, TypeError, "real numbers"),
         (3, {}, TypeError, "must be a series"),
@@ -138,3 +138,12 @@ def test_the_plot_shows_data_fit_and_probability_under_literal_names():
     assert (above.get_ylabel(), below.get_xlabel()) == (r"\$a_\$ <b>", "day")
     np.testing.assert_array_equal(below.lines[0].get_ydata(), found.probability)
     assert "<b>" not in found._repr_html_()
+
+
+def test_a_long_plot_shows_every_category_and_bridges_no_gap():
+    rng = np.random.default_rng(1)
+    frame = pd.DataFrame({"y": rng.normal(size=30_000), "k": rng.choice(list("abc"), 30_000)})
+    frame.loc[10_000:12_000, "y"] = np.nan
+    numbers, labels = (own.lines[0].get_ydata() for own in sw.changepoints(frame).plot().axes[:2])
+    assert np.isnan(numbers).sum() == 1
+    assert np.bincount(labels.round().astype(int)) == pytest.approx([500] * 3, abs=60)

@@ -89,6 +89,13 @@ def test_a_checkpoint_goes_on_exactly(cut, tmp_path):
         assert second.to_bytes() == whole.to_bytes()
 
 
+def test_no_rows_are_valid_and_too_many_are_refused_at_once():
+    detector = sw.ChangeDetector(FAMILIES)
+    assert len(detector.extend([]).probability) == detector.rounds == 0
+    with pytest.raises(ValueError, match="more memory than is available"):
+        sw.ChangeDetector().extend(np.broadcast_to(0.0, 10**15))
+
+
 def test_memory_is_bounded():
     detector = sw.ChangeDetector()
     detector.extend(Y)
