@@ -30,7 +30,7 @@ fn selection(criterion: &mut Criterion) {
     });
     let bins: Vec<usize> = (1..=100).collect();
     group.bench_function("histogram", |bencher| {
-        bencher.iter(|| select(&Histograms::new(&y, &bins, None).unwrap()))
+        bencher.iter(|| select(&Histograms::new(&y, &bins, None, &control).unwrap()))
     });
     let degrees: Vec<Regression> =
         (0..=10).map(|degree| Predictors::Polynomial(degree).into()).collect();

@@ -39,7 +39,7 @@ fn copies_are_frozen_at_the_distinct_powers_of_eleven_tenths() {
 
 #[test]
 fn every_method_stops_when_asked() {
-    let family = Histograms::new(&noise(300, 0), &[1, 2], None).unwrap();
+    let family = Histograms::new(&noise(300, 0), &[1, 2], None, &Control::default()).unwrap();
     let control = Control::default().watched_by(&|_| false);
     for method in [
         Method::Switch,
@@ -73,7 +73,7 @@ proptest! {
     #[test]
     fn scores_do_not_depend_on_the_blocks(rows in 20_usize..700, block in 1_usize..300, seed in 0_u64..99) {
         let (y, order) = (noise(rows, seed), Order::shuffled(rows, 7));
-        let (regressions, histograms) = (polynomials(&y, &noise(rows, seed + 1), 4), Histograms::new(&y, &[1, 2, 5, 9, 30], None).unwrap());
+        let (regressions, histograms) = (polynomials(&y, &noise(rows, seed + 1), 4), Histograms::new(&y, &[1, 2, 5, 9, 30], None, &Control::default()).unwrap());
         for family in [&regressions as &dyn Family, &histograms] {
             let whole = family.log_predictive(&order, &Control::default()).unwrap();
             let (mut learner, mut scores) = (family.learner(&order).unwrap(), vec![0.0; rows * 5]);

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::{Control, Result};
+use crate::{Control, Error, Result};
 
 /// Below this many possible pairs, an array is quicker than a hash table and about as small.
 const DENSE_PAIRS: usize = 1 << 18;
@@ -86,6 +86,9 @@ impl Grams {
                     (*out.0, *out.1) = array[key as usize].visit(&mut distinct)
                 });
             } else {
+                table.try_reserve(cells.len().min(table.len())).map_err(|_| {
+                    Error::TooLarge(format!("memory cannot hold more than {distinct} contexts"))
+                })?;
                 cells.for_each(|(key, out)| {
                     (*out.0, *out.1) = table.entry(key).or_default().visit(&mut distinct)
                 });

@@ -1,9 +1,9 @@
 //! Equal-width histograms with Laplace's estimator.
 
-use super::ratios::log_ratios;
+use super::bins::{Counter, Logs, bin};
 use super::{Family, Learner, Order, check_numbers, check_size, ties};
-use crate::Result;
 use crate::error::ensure;
+use crate::{Control, Result, memory};
 
 /// The most bins in one family, summed over its histograms.
 pub const MAX_BINS: usize = 100_000_000;
@@ -12,25 +12,34 @@ pub const MAX_BINS: usize = 100_000_000;
 /// `(n(bin) + 1) / (n + bins) / (the bin's width)`.
 #[derive(Debug)]
 pub struct Histograms {
-    bins: Vec<usize>,
+    pub(super) bins: Vec<usize>,
     range: (f64, f64),
     /// Where each value lies in the range, in units of 2⁻⁶⁴ of it.
-    places: Vec<u64>,
+    pub(super) places: Vec<u64>,
+    pub(super) logs: Logs,
 }
 
 impl Histograms {
     /// One histogram for each number of `bins`, over `range` or else the range of the values.
     /// Tied values are first spread evenly over their rounding interval.
-    pub fn new(values: &[f64], bins: &[usize], range: Option<(f64, f64)>) -> Result<Self> {
+    pub fn new(
+        values: &[f64],
+        bins: &[usize],
+        range: Option<(f64, f64)>,
+        control: &Control,
+    ) -> Result<Self> {
         check_size(values.len(), bins.len())?;
         check_numbers(values, "y")?;
         ensure!(!bins.contains(&0), "a histogram needs at least one bin");
         let total = bins.iter().fold(0_usize, |total, &bins| total.saturating_add(bins));
         ensure!(TooLarge: total <= MAX_BINS, "the histograms have {total} bins in all, and the limit is {MAX_BINS}");
         range.map_or(Ok(()), |range| check_range(values, range))?;
-        let spread = ties::spread(values, range);
+        let rows = values.len();
+        memory::require(4 * total + 48 * rows, || format!("{total} bins for {rows} values"))?;
+        let spread = ties::spread(values, range, control)?;
         let range = range.unwrap_or_else(|| span(&spread));
-        Ok(Self { bins: bins.to_vec(), range, places: places(&spread, range) })
+        let logs = Logs::new(rows, total);
+        Ok(Self { bins: bins.to_vec(), range, places: places(&spread, range), logs })
     }
 
     /// The lowest and highest edge.
@@ -80,11 +89,6 @@ fn places(values: &[f64], (low, high): (f64, f64)) -> Vec<u64> {
     values.iter().map(place).collect()
 }
 
-#[inline(always)]
-fn bin(place: u64, bins: usize) -> usize {
-    ((u128::from(place) * bins as u128) >> 64) as usize
-}
-
 impl Family for Histograms {
     fn models(&self) -> usize {
         self.bins.len()
@@ -95,83 +99,6 @@ impl Family for Histograms {
     }
 
     fn learner<'a>(&'a self, order: &'a Order) -> Result<Box<dyn Learner + 'a>> {
-        let sizes: Vec<f64> = self.bins.iter().map(|&bins| bins as f64).collect();
-        let masses = self.bins.iter().map(|&bins| vec![bins as f64; bins]).collect();
-        Ok(Box::new(Counter {
-            family: self,
-            order,
-            round: 0,
-            sizes,
-            masses,
-            places: Vec::new(),
-            denominators: Vec::new(),
-        }))
-    }
-}
-
-struct Counter<'a> {
-    family: &'a Histograms,
-    order: &'a Order,
-    round: usize,
-    sizes: Vec<f64>,
-    /// `(count + 1) · bins` for each bin of each histogram.
-    masses: Vec<Vec<f64>>,
-    places: Vec<u64>,
-    denominators: Vec<f64>,
-}
-
-impl Counter<'_> {
-    /// `step` is what each round adds to the counts: 1, or 0 while they are frozen.
-    fn score(&mut self, scores: &mut [f64], step: usize) {
-        let models = self.sizes.len();
-        // A few rounds at a time, so that the columns are written inside the first cache.
-        let rounds = (2048 / models).max(16);
-        for (block, scores) in scores.chunks_mut(rounds * models).enumerate() {
-            let first = self.round + block * rounds;
-            self.places.clear();
-            self.places.extend(
-                (first..first + scores.len() / models)
-                    .map(|round| self.family.places[self.order.row(round)]),
-            );
-            self.write_numerators(scores, step);
-            self.write_denominators(self.round + block * rounds * step, step);
-            log_ratios(
-                scores,
-                &self.denominators,
-                -(self.family.range.1 - self.family.range.0).ln(),
-            );
-        }
-        self.round += scores.len() / models * step;
-    }
-
-    fn write_numerators(&mut self, scores: &mut [f64], step: usize) {
-        for (column, masses) in self.masses.iter_mut().enumerate() {
-            let (bins, gain) = (masses.len(), (masses.len() * step) as f64);
-            for (row, &place) in scores.chunks_exact_mut(self.sizes.len()).zip(&self.places) {
-                let mass = &mut masses[bin(place, bins)];
-                row[column] = *mass;
-                *mass += gain;
-            }
-        }
-    }
-
-    fn write_denominators(&mut self, seen: usize, step: usize) {
-        self.denominators.clear();
-        for round in 0..self.places.len() {
-            let seen = (seen + round * step) as f64;
-            self.denominators.extend(self.sizes.iter().map(|bins| seen + bins));
-        }
-    }
-}
-
-impl Learner for Counter<'_> {
-    fn learn(&mut self, scores: &mut [f64]) -> Result<()> {
-        self.score(scores, 1);
-        Ok(())
-    }
-
-    fn peek(&mut self, scores: &mut [f64]) -> Result<()> {
-        self.score(scores, 0);
-        Ok(())
+        Ok(Box::new(Counter::new(self, order)?))
     }
 }

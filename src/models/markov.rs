@@ -6,7 +6,10 @@ use super::grams::Grams;
 use super::ratios::log_ratios;
 use super::{Family, Learner, MAX_CELLS, Order, check_size};
 use crate::error::ensure;
-use crate::{Control, Error, Result};
+use crate::{Control, Error, Result, memory};
+
+/// How many lists, of a number for each symbol, it takes to name longer substrings.
+const WORKING_LISTS: usize = 5;
 
 /// Predicts `(n(context, symbol) + a) / (n(context) + a · alphabet)`, and its first `order` symbols uniformly.
 #[derive(Clone, Debug, PartialEq)]
@@ -37,6 +40,8 @@ impl Markov {
         if self.order >= symbols.len() {
             return Ok((Vec::new(), Vec::new()));
         }
+        let rows = symbols.len();
+        memory::require(4 * rows * 2 * WORKING_LISTS, || format!("counting {rows} symbols"))?;
         let end = known.min(symbols.len()).saturating_sub(self.order);
         let singles = Grams::singles(symbols, control)?;
         if self.order == 0 {
@@ -68,6 +73,9 @@ impl MarkovChains {
         let lengths: BTreeSet<_> = orders.flat_map(|order| [order, order + 1]).collect();
         ensure!(TooLarge: lengths.len().saturating_mul(rows) <= 2 * MAX_CELLS,
             "{} orders on {rows} symbols are past the limit of {} counts", lengths.len(), 2 * MAX_CELLS);
+        memory::require(4 * rows * (lengths.len() + WORKING_LISTS), || {
+            format!("counting {} orders on {rows} symbols", models.len())
+        })?;
         let mut singles = Grams::singles(symbols, control)?;
         for model in models {
             ensure!(
@@ -147,13 +155,13 @@ impl Learner for Reader<'_> {
             self.write(&mut scores[column..], order, order.saturating_add(1), prior);
             self.write(&mut denominators[column..], order, order, prior * alphabet);
         }
-        log_ratios(scores, &denominators, 0.0);
+        log_ratios(scores, &denominators);
         self.round += scores.len() / self.chains.models();
         self.denominators = denominators;
         Ok(())
     }
 
-    fn peek(&mut self, _: &mut [f64]) -> Result<()> {
+    fn peek(&mut self, _: &mut [f64], _: &Control) -> Result<()> {
         Err(Error::Invalid(
             "a Markov chain cannot be frozen, because the order of its symbols matters".into(),
         ))

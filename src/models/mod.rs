@@ -14,9 +14,11 @@
 //! # Ok::<(), switchrs::Error>(())
 //! ```
 
+mod bins;
 mod grams;
 mod histogram;
 mod markov;
+mod mixture;
 mod order;
 mod ratios;
 mod regression;
@@ -27,13 +29,13 @@ mod ties;
 use ndarray::Array2;
 
 use crate::error::ensure;
-use crate::{Control, Result};
+use crate::{Control, Result, memory};
 pub use histogram::{Histograms, MAX_BINS};
 pub use markov::{Markov, MarkovChains};
+pub use mixture::MixtureQuantile;
 pub use order::Order;
 pub use regression::{Fit, MAX_PREDICTORS, Prediction, Predictors, Regression, Regressions};
 pub use stack::Stack;
-pub use student::MixtureQuantile;
 
 /// The most models in one family.
 pub const MAX_MODELS: usize = 20_000;
@@ -75,7 +77,7 @@ pub trait Learner {
     /// Scores each of the next rounds, and then learns from it.
     fn learn(&mut self, scores: &mut [f64]) -> Result<()>;
     /// Scores the next rounds with what is known now, and stays where it is.
-    fn peek(&mut self, scores: &mut [f64]) -> Result<()>;
+    fn peek(&mut self, scores: &mut [f64], control: &Control) -> Result<()>;
 }
 
 /// How many rounds to score at a time, so that they stay in the cache.
@@ -83,10 +85,11 @@ pub(crate) fn block_rows(models: usize) -> usize {
     (8192 / models).max(1).next_multiple_of(256)
 }
 
-/// Zeros for a whole table, unless it is past the limit.
+/// Zeros for a whole table, unless it is past the limit or the memory.
 pub(crate) fn table(rows: usize, columns: usize) -> Result<Vec<f64>> {
     ensure!(TooLarge: rows.saturating_mul(columns) <= MAX_CELLS,
         "a table of {rows} rows by {columns} columns is past the limit of {MAX_CELLS} cells");
+    memory::require(8 * rows * columns, || format!("a table of {rows} rows by {columns} columns"))?;
     Ok(vec![0.0; rows * columns])
 }
 

@@ -1,8 +1,8 @@
 //! Several families as one.
 
-use super::{Family, Learner, Order, check_size, copy_columns};
-use crate::Result;
+use super::{Family, Learner, Order, check_size, copy_columns, table};
 use crate::error::ensure;
+use crate::{Control, Result};
 
 /// The models of several families side by side. They share the longest warm-up.
 pub struct Stack<'a>(Vec<&'a dyn Family>);
@@ -39,14 +39,13 @@ impl Family for Stack<'_> {
         }
         let part = |family: &&'a dyn Family| Ok((family.models(), family.learner(order)?));
         let parts = self.0.iter().map(part).collect::<Result<_>>()?;
-        Ok(Box::new(Learners { parts, models: self.models(), part_scores: Vec::new() }))
+        Ok(Box::new(Learners { parts, models: self.models() }))
     }
 }
 
 struct Learners<'a> {
     parts: Vec<(usize, Box<dyn Learner + 'a>)>,
     models: usize,
-    part_scores: Vec<f64>,
 }
 
 impl Learners<'_> {
@@ -57,9 +56,9 @@ impl Learners<'_> {
     ) -> Result<()> {
         let mut first = 0;
         for (models, learner) in &mut self.parts {
-            self.part_scores.resize(scores.len() / self.models * *models, 0.0);
-            score(learner.as_mut(), &mut self.part_scores)?;
-            copy_columns(&self.part_scores, *models, scores, self.models, first);
+            let mut part_scores = table(scores.len() / self.models, *models)?;
+            score(learner.as_mut(), &mut part_scores)?;
+            copy_columns(&part_scores, *models, scores, self.models, first);
             first += *models;
         }
         Ok(())
@@ -71,7 +70,7 @@ impl Learner for Learners<'_> {
         self.each(scores, |learner, scores| learner.learn(scores))
     }
 
-    fn peek(&mut self, scores: &mut [f64]) -> Result<()> {
-        self.each(scores, |learner, scores| learner.peek(scores))
+    fn peek(&mut self, scores: &mut [f64], control: &Control) -> Result<()> {
+        self.each(scores, |learner, scores| learner.peek(scores, control))
     }
 }

@@ -1,33 +1,36 @@
-//! Lower quantiles of mixtures of Student's t distributions, for prediction intervals.
+//! Student's t distribution: its mass below a point, and the inverse of that.
 
 use std::f64::consts::{FRAC_1_SQRT_2, PI, TAU};
 
 use libm::{erfc, lgamma};
 
-/// From this many degrees of freedom on, a corrected normal is closer than the continued fraction.
-const NEARLY_NORMAL: f64 = 1e6;
+/// From this many degrees of freedom on, a transformation to the normal is good to ten digits.
+const NEARLY_NORMAL: f64 = 100.0;
+/// More degrees of freedom than this make no difference.
+const NORMAL: f64 = 1e20;
 
 /// Student's t distribution with centre 0 and scale 1.
 #[derive(Clone, Copy, Debug)]
-struct Student {
+pub struct Student {
     freedom: f64,
     log_peak: f64,
 }
 
 impl Student {
     /// With at least one degree of freedom. With infinitely many it is normal.
-    fn new(freedom: f64) -> Self {
+    pub fn new(freedom: f64) -> Self {
+        let freedom = freedom.min(NORMAL);
         let log_peak = match freedom < NEARLY_NORMAL {
             true => {
                 lgamma((freedom + 1.0) / 2.0) - lgamma(freedom / 2.0) - (freedom * PI).ln() / 2.0
             }
-            false => -TAU.ln() / 2.0,
+            false => -TAU.ln() / 2.0 - 0.25 / freedom,
         };
         Self { freedom, log_peak }
     }
 
     /// The point with `mass` below it, for a mass up to ½.
-    fn quantile(self, mass: f64) -> f64 {
+    pub fn quantile(self, mass: f64) -> f64 {
         let mut low = -1.0;
         while self.cumulative(low).0 > mass && low.is_finite() {
             low *= 2.0;
@@ -36,26 +39,32 @@ impl Student {
     }
 
     /// The mass below `t`, and the density there.
-    fn cumulative(self, t: f64) -> (f64, f64) {
+    pub fn cumulative(self, t: f64) -> (f64, f64) {
         let (freedom, square) = (self.freedom, (t * t).min(1e300));
-        let (tail, density) = if freedom < NEARLY_NORMAL {
-            let density =
-                (self.log_peak - (freedom + 1.0) / 2.0 * (square / freedom).ln_1p()).exp();
-            let (front, sum) = (density * square.sqrt(), freedom + square);
-            // The tail is half an incomplete beta function, taken from the side that converges.
-            match square * (freedom + 2.0) > 3.0 * freedom {
-                true => {
-                    (front / freedom * beta_fraction(freedom / 2.0, 0.5, freedom / sum), density)
-                }
-                false => (0.5 - front * beta_fraction(0.5, freedom / 2.0, square / sum), density),
-            }
-        } else {
-            let z =
-                square.sqrt() * (1.0 - 0.25 / freedom) / (1.0 + square / (2.0 * freedom)).sqrt();
-            (erfc(z * FRAC_1_SQRT_2) / 2.0, (self.log_peak - z * z / 2.0).exp())
+        let log_ratio = (square / freedom).ln_1p();
+        let density = (self.log_peak - (freedom + 1.0) / 2.0 * log_ratio).exp();
+        let tail = match freedom < NEARLY_NORMAL {
+            true => beta_tail(freedom, square, density),
+            false => erfc(normal_deviate(freedom, log_ratio) * FRAC_1_SQRT_2) / 2.0,
         };
         (if t < 0.0 { tail } else { 1.0 - tail }, density)
     }
+}
+
+/// Half an incomplete beta function, taken from the side that converges.
+fn beta_tail(freedom: f64, square: f64, density: f64) -> f64 {
+    let (front, sum) = (density * square.sqrt(), freedom + square);
+    match square * (freedom + 2.0) > 3.0 * freedom {
+        true => front / freedom * beta_fraction(freedom / 2.0, 0.5, freedom / sum),
+        false => 0.5 - front * beta_fraction(0.5, freedom / 2.0, square / sum),
+    }
+}
+
+/// The normal deviate with the same tail, given `ln(1 + t²/ν)`, by Hill's expansion.
+fn normal_deviate(freedom: f64, log_ratio: f64) -> f64 {
+    let (y, b) = ((freedom - 0.5) * log_ratio, 48.0 * (freedom - 0.5).powi(2));
+    let second = (((0.4 * y + 3.3) * y + 24.0) * y + 85.5) / (0.8 * y * y + 100.0 + b);
+    (1.0 + (y + 3.0 - second) / b) * y.sqrt()
 }
 
 /// The continued fraction of the incomplete beta function, by Lentz's method.
@@ -78,7 +87,7 @@ fn beta_fraction(a: f64, b: f64, x: f64) -> f64 {
 }
 
 /// Newton's method, which falls back on halving when it leaves the bracket.
-fn solve(
+pub fn solve(
     cumulative: impl Fn(f64) -> (f64, f64),
     mass: f64,
     mut bracket: [f64; 2],
@@ -89,57 +98,15 @@ fn solve(
         let (below, density) = cumulative(point);
         bracket[usize::from(below > mass)] = point;
         let newton = point - (below - mass) / density;
-        let next = if (bracket[0]..=bracket[1]).contains(&newton) {
-            newton
-        } else {
-            bracket[0].midpoint(bracket[1])
+        // Newton's method squares its error, so it may stop on a far longer step.
+        let (next, small) = match (bracket[0]..=bracket[1]).contains(&newton) {
+            true => (newton, 1e-6),
+            false => (bracket[0].midpoint(bracket[1]), 1e-10),
         };
-        if (next - point).abs() <= (1e-10 * unit).max(1e-15 * point.abs()) {
+        if (next - point).abs() <= (small * unit).max(1e-15 * point.abs()) {
             return next;
         }
         point = next;
     }
     point
-}
-
-/// One quantile of mixtures that differ only in their parts' centres and scales.
-#[derive(Clone, Debug)]
-pub struct MixtureQuantile {
-    mass: f64,
-    /// Each part's share, its shape, and that shape's own quantile.
-    parts: Vec<(f64, Student, f64)>,
-}
-
-impl MixtureQuantile {
-    /// For a `mass` up to ½, and each part's weight and degrees of freedom.
-    pub fn new(mass: f64, weights: &[f64], freedom: &[f64]) -> Self {
-        let total: f64 = weights.iter().sum();
-        let part = |(weight, &freedom): (&f64, &f64)| {
-            let shape = Student::new(freedom);
-            (weight / total, shape, shape.quantile(mass))
-        };
-        Self { mass, parts: weights.iter().zip(freedom).map(part).collect() }
-    }
-
-    /// The quantile, when part `i` has the centre and scale `place(i)`.
-    pub fn at(&self, place: impl Fn(usize) -> (f64, f64)) -> f64 {
-        let parts = || self.parts.iter().enumerate().map(|(index, &part)| (part, place(index)));
-        let (mut bracket, mut guess, mut unit) =
-            ([f64::INFINITY, f64::NEG_INFINITY], 0.0, f64::INFINITY);
-        for ((share, _, standard), (centre, scale)) in parts() {
-            let own = centre + scale * standard;
-            (bracket, guess, unit) =
-                ([bracket[0].min(own), bracket[1].max(own)], guess + share * own, unit.min(scale));
-        }
-        if bracket[0] >= bracket[1] || !guess.is_finite() {
-            return guess;
-        }
-        let cumulative = |point: f64| {
-            parts().fold((0.0, 0.0), |sums, ((share, shape, _), (centre, scale))| {
-                let (below, density) = shape.cumulative((point - centre) / scale);
-                (sums.0 + share * below, sums.1 + share * density / scale)
-            })
-        };
-        solve(cumulative, self.mass, bracket, guess, unit)
-    }
 }

@@ -6,8 +6,8 @@ use numpy::{PyArray1, PyReadonlyArray2};
 use pyo3::prelude::*;
 
 use crate::error::ensure;
-use crate::models::{Family, Learner, Order};
-use crate::{Error, Result};
+use crate::models::{Family, Learner, Order, table};
+use crate::{Control, Error, Result};
 
 /// Calls an object with `shape`, `warm_up`, `scores(order)` and `frozen_scores(order, seen, stop)`.
 pub struct Callbacks {
@@ -36,7 +36,11 @@ impl Callbacks {
                 None => source.call_method1("scores", (order,))?,
                 Some((seen, stop)) => source.call_method1("frozen_scores", (order, seen, stop))?,
             };
-            Ok(scores.extract::<PyReadonlyArray2<f64>>()?.as_array().iter().copied().collect())
+            let scores = scores.extract::<PyReadonlyArray2<f64>>()?;
+            let scores = scores.as_array();
+            let mut copy = table(scores.nrows(), scores.ncols())?;
+            copy.iter_mut().zip(scores).for_each(|(copy, score)| *copy = *score);
+            Ok(copy)
         });
         let scores = scores.map_err(|raised| {
             self.raised.get_or_init(|| raised);
@@ -83,7 +87,7 @@ impl Learner for Replay<'_> {
         Ok(())
     }
 
-    fn peek(&mut self, scores: &mut [f64]) -> Result<()> {
+    fn peek(&mut self, scores: &mut [f64], _: &Control) -> Result<()> {
         let stop = self.round + scores.len() / self.family.models();
         scores.copy_from_slice(&self.family.call(self.order, Some((self.round, stop)))?);
         Ok(())

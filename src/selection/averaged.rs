@@ -24,7 +24,7 @@ impl Job<'_> {
         let (mut densities, mut mixture) = (vec![Extended::ZERO; rows], BTreeMap::new());
         let mut frozen = (warm_up, Vec::new());
         for (round, weights) in weights.chunks_exact(2 * models).enumerate().skip(warm_up) {
-            let live = rounds.peek(rows - round)?;
+            let live = rounds.peek(rows - round, self.control)?;
             if frozen_after(round, warm_up) == round {
                 frozen = (round, live.clone());
             }

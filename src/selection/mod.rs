@@ -23,8 +23,9 @@ use std::collections::BTreeMap;
 use ndarray::Array2;
 
 use crate::error::ensure;
+use crate::inference::State;
 use crate::models::{Family, Order};
-use crate::{Control, Result};
+use crate::{Control, Result, memory};
 pub use strategies::freeze_times;
 
 /// The most that rows² × models may be for the two quadratic methods.
@@ -85,10 +86,10 @@ pub struct Trace {
 impl Selection {
     /// Weighs the models, in memory that does not grow with the rows times the models.
     pub fn run(&self, family: &dyn Family, control: &Control) -> Result<Choice> {
-        self.check(family)?;
+        let start = self.start(family)?;
         let mut choices = vec![Choice::default(); self.shuffles.max(1)];
         control.for_each(choices.iter_mut().enumerate(), |(index, choice)| {
-            *choice = self.weigh(family, &self.order(family.rows(), index), false, control)?.0;
+            *choice = self.weigh(family, &start, index, false, control)?.0;
             Ok(())
         })?;
         Ok(mean(&choices))
@@ -96,8 +97,7 @@ impl Selection {
 
     /// Weighs the models in the first order, and keeps every round.
     pub fn trace(&self, family: &dyn Family, control: &Control) -> Result<Trace> {
-        self.check(family)?;
-        Ok(self.weigh(family, &self.order(family.rows(), 0), true, control)?.1)
+        Ok(self.weigh(family, &self.start(family)?, 0, true, control)?.1)
     }
 
     /// The `index`-th order of the rows.
@@ -108,12 +108,13 @@ impl Selection {
     fn weigh(
         &self,
         family: &dyn Family,
-        order: &Order,
+        start: &State,
+        index: usize,
         keep: bool,
         control: &Control,
     ) -> Result<(Choice, Trace)> {
-        let prior = self.prior.clone().unwrap_or_else(|| vec![1.0; family.models()]);
-        let job = strategies::Job { family, order, prior: &prior, keep, control };
+        let order = &self.order(family.rows(), index);
+        let job = strategies::Job { family, order, start, keep, control };
         match self.method {
             Method::Switch => job.switch(),
             Method::FastSwitch => job.fast_switch(),
@@ -121,6 +122,12 @@ impl Selection {
             Method::AveragedSwitch => job.averaged_switch(),
             Method::Bayes => job.bayes(),
         }
+    }
+
+    fn start(&self, family: &dyn Family) -> Result<State> {
+        self.check(family)?;
+        let prior = self.prior.clone().unwrap_or_else(|| vec![1.0; family.models()]);
+        strategies::start(self.method, prior, family.rows())
     }
 
     fn check(&self, family: &dyn Family) -> Result<()> {
@@ -132,7 +139,10 @@ impl Selection {
         ensure!(TooLarge: !quadratic || rows.saturating_mul(rows).saturating_mul(models) <= MAX_QUADRATIC_CELLS,
             "this method's time grows with the square of the rows, and {rows}² rows × {models} models is past \
              the limit of {MAX_QUADRATIC_CELLS}. Use switch or fast_switch.");
-        Ok(())
+        let weights = self.shuffles * models * if quadratic { rows + 4 } else { 4 };
+        memory::require(8 * weights + 4 * rows * self.shuffles.min(2), || {
+            format!("{} shuffles of {rows} rows for {models} models", self.shuffles)
+        })
     }
 }
 

@@ -1,7 +1,7 @@
 //! A family's scores with the warm-up taken out.
 
-use crate::Result;
-use crate::models::{Family, Learner, Order};
+use crate::models::{Family, Learner, Order, table};
+use crate::{Control, Result};
 
 pub struct Rounds<'a> {
     learner: Box<dyn Learner + 'a>,
@@ -35,10 +35,10 @@ impl<'a> Rounds<'a> {
     }
 
     /// The scores of the next `rounds` if the models were frozen now, or zeros during the warm-up.
-    pub fn peek(&mut self, rounds: usize) -> Result<Vec<f64>> {
-        let mut scores = vec![0.0; rounds * self.models];
+    pub fn peek(&mut self, rounds: usize, control: &Control) -> Result<Vec<f64>> {
+        let mut scores = table(rounds, self.models)?;
         if self.seen >= self.warm_up && rounds > 0 {
-            self.learner.peek(&mut scores)?;
+            self.learner.peek(&mut scores, control)?;
         }
         Ok(scores)
     }

@@ -4,10 +4,11 @@
 
 use super::rounds::Rounds;
 use super::tally::Tally;
-use super::{Choice, Trace, accumulate};
+use super::{Choice, Method, Trace, accumulate};
+use crate::inference::State;
 use crate::models::{Family, Order, block_rows, copy_columns};
 use crate::schemes::{Bayes, Scheme, Switch};
-use crate::{Control, Result};
+use crate::{Control, Result, memory};
 
 /// The distinct values of ⌊1.1^i⌋, for ever.
 pub fn freeze_times() -> impl Iterator<Item = usize> {
@@ -26,12 +27,41 @@ pub fn frozen_after(round: usize, warm_up: usize) -> usize {
         .fold(warm_up, |seen, time| seen.max(time - 1))
 }
 
+/// A method's scheme before any round. Its first columns are the models, and the rest their copies.
+pub fn start(method: Method, prior: Vec<f64>, rows: usize) -> Result<State> {
+    let models = prior.len();
+    let (scheme, copies): (Scheme, _) = match method {
+        Method::Bayes => (Bayes { prior: Some(prior) }.into(), 0),
+        Method::Switch => (Switch { prior: Some(prior), ..Switch::default() }.into(), 0),
+        Method::FastSwitch | Method::AveragedSwitch => (with_copies(&prior, 1).into(), 1),
+        Method::SlowSwitch => {
+            let joins =
+                [0].into_iter().chain(0..=rows as u64).flat_map(|round| vec![round; models]);
+            let first_round = Some(joins.collect());
+            (Switch { first_round, ..with_copies(&prior, rows + 1) }.into(), rows + 1)
+        }
+    };
+    scheme.start(models * (1 + copies))
+}
+
+/// The switch distribution that ends on a model, and until then uses `copies` of each.
+fn with_copies(prior: &[f64], copies: usize) -> Switch {
+    let models = prior.len();
+    Switch {
+        prior: Some(prior.repeat(1 + copies)),
+        r#final: Some((0..models).collect()),
+        transient: Some((models..models * (1 + copies)).collect()),
+        ..Switch::default()
+    }
+}
+
 /// One order of one family's rows.
 #[derive(Clone, Copy)]
 pub struct Job<'a> {
     pub family: &'a dyn Family,
     pub order: &'a Order,
-    pub prior: &'a [f64],
+    /// The method's scheme before any round.
+    pub start: &'a State,
     /// Whether to keep every round.
     pub keep: bool,
     pub control: &'a Control<'a>,
@@ -39,17 +69,16 @@ pub struct Job<'a> {
 
 impl Job<'_> {
     pub fn switch(self) -> Result<(Choice, Trace)> {
-        let scheme = Switch { prior: Some(self.prior.to_vec()), ..Switch::default() };
-        self.plain(scheme.into(), 3 * self.family.rows() / 4)
+        self.plain(3 * self.family.rows() / 4)
     }
 
     pub fn bayes(self) -> Result<(Choice, Trace)> {
-        self.plain(Bayes { prior: Some(self.prior.to_vec()) }.into(), self.last_round())
+        self.plain(self.last_round())
     }
 
-    fn plain(self, scheme: Scheme, averaged_from: usize) -> Result<(Choice, Trace)> {
+    fn plain(self, averaged_from: usize) -> Result<(Choice, Trace)> {
         let (rows, models) = (self.family.rows(), self.family.models());
-        let mut tally = self.tally(scheme, 1, averaged_from)?;
+        let mut tally = self.tally(averaged_from)?;
         let mut rounds = Rounds::new(self.family, self.order)?;
         while rounds.seen < rows {
             tally
@@ -67,7 +96,7 @@ impl Job<'_> {
     /// `watch` gets each block's weights, of the models and then of their copies, if rounds are kept.
     pub fn fast_switch_watched(self, mut watch: impl FnMut(&[f64])) -> Result<(Choice, Trace)> {
         let (rows, models) = (self.family.rows(), self.family.models());
-        let mut tally = self.tally(self.with_copies(1).into(), 2, self.last_round())?;
+        let mut tally = self.tally(self.last_round())?;
         let mut rounds = Rounds::new(self.family, self.order)?;
         let (warm_up, mut both) = (rounds.warm_up, Vec::new());
         let thaws = freeze_times()
@@ -75,7 +104,9 @@ impl Job<'_> {
             .filter(|&seen| seen > warm_up)
             .take_while(|&seen| seen < rows);
         for end in [warm_up].into_iter().chain(thaws).chain([rows]) {
-            for frozen in rounds.peek(end - rounds.seen)?.chunks(block_rows(models) * models) {
+            for frozen in
+                rounds.peek(end - rounds.seen, self.control)?.chunks(block_rows(models) * models)
+            {
                 let start = both.len();
                 both.resize(start + 2 * frozen.len(), 0.0);
                 copy_columns(
@@ -97,13 +128,18 @@ impl Job<'_> {
 
     pub fn slow_switch(self) -> Result<(Choice, Trace)> {
         let (rows, models) = (self.family.rows(), self.family.models());
-        let joins = [0].into_iter().chain(0..=rows as u64).flat_map(|round| vec![round; models]);
-        let scheme = Switch { first_round: Some(joins.collect()), ..self.with_copies(rows + 1) };
-        let mut tally = self.tally(scheme.into(), rows + 2, self.last_round())?;
+        let mut tally = self.tally(self.last_round())?;
         let mut rounds = Rounds::new(self.family, self.order)?;
+        memory::require(4 * rows * rows * models, || {
+            format!("a copy of {models} models for each of {rows} rows")
+        })?;
         let (warm_up, mut copies) = (rounds.warm_up, Vec::new());
         for round in 0..rows {
-            copies.push(if round < warm_up { Vec::new() } else { rounds.peek(rows - round)? });
+            copies.push(if round < warm_up {
+                Vec::new()
+            } else {
+                rounds.peek(rows - round, self.control)?
+            });
             // A copy's score means nothing until it joins, so the model's own stands in.
             let mut row = rounds.learn(1)?.repeat(rows + 2);
             for (joined, cells) in row[models..]
@@ -120,25 +156,9 @@ impl Job<'_> {
         finish(tally, [rows].into_iter().chain((0..=rows).map(|seen| seen.max(warm_up))))
     }
 
-    /// The switch distribution that ends on a model, and until then uses `copies` of each.
-    fn with_copies(self, copies: usize) -> Switch {
-        let models = self.family.models();
-        Switch {
-            prior: Some(self.prior.repeat(1 + copies)),
-            r#final: Some((0..models).collect()),
-            transient: Some((models..models * (1 + copies)).collect()),
-            ..Switch::default()
-        }
-    }
-
-    fn tally(
-        self,
-        scheme: Scheme,
-        columns_per_model: usize,
-        averaged_from: usize,
-    ) -> Result<Tally> {
-        let (models, kept) = (self.family.models(), self.family.rows() * usize::from(self.keep));
-        Tally::new(scheme, models, models * columns_per_model, averaged_from, kept)
+    fn tally(self, averaged_from: usize) -> Result<Tally> {
+        let kept = self.family.rows() * usize::from(self.keep);
+        Tally::new(self.start.clone(), self.family.models(), averaged_from, kept)
     }
 
     fn last_round(self) -> usize {

@@ -5,8 +5,7 @@ use ndarray::ArrayView2;
 use super::{Choice, Trace, accumulate};
 use crate::inference::{Record, State, Table};
 use crate::models::{shaped, table};
-use crate::numeric::CompensatedSum;
-use crate::schemes::Scheme;
+use crate::numeric::{CompensatedSum, dispatch};
 use crate::{Control, Result};
 
 /// The scheme's first columns are the models. Any others are frozen copies of them.
@@ -26,22 +25,16 @@ pub struct Tally {
 
 impl Tally {
     /// `kept` is the number of rounds to come, if they are to be kept, and otherwise 0.
-    pub fn new(
-        scheme: Scheme,
-        models: usize,
-        columns: usize,
-        averaged_from: usize,
-        kept: usize,
-    ) -> Result<Self> {
+    pub fn new(state: State, models: usize, averaged_from: usize, kept: usize) -> Result<Self> {
         Ok(Self {
-            state: scheme.start(columns)?,
+            columns: state.experts(),
+            state,
             totals: vec![CompensatedSum::default(); models],
             criterion_sum: vec![0.0; models],
             weights: Vec::new(),
             path: table(kept, models)?,
             log_predictive: vec![0.0; kept],
             models,
-            columns,
             averaged_from,
         })
     }
@@ -49,7 +42,14 @@ impl Tally {
     /// Runs the next rounds. Returns the weights that predicted each, if they are kept or averaged.
     pub fn extend(&mut self, scores: &[f64], control: &Control) -> Result<&[f64]> {
         let (first, rounds) = (self.state.rounds() as usize, scores.len() / self.columns);
-        let wanted = !self.path.is_empty() || first + rounds > self.averaged_from + 1;
+        let unwanted =
+            if self.path.is_empty() { (self.averaged_from + 1).saturating_sub(first) } else { 0 };
+        if (1..rounds).contains(&unwanted) {
+            let (early, late) = scores.split_at(unwanted * self.columns);
+            self.extend(early, control)?;
+            return self.extend(late, control);
+        }
+        let wanted = unwanted == 0;
         let mut weights = std::mem::take(&mut self.weights);
         weights.resize(if wanted { scores.len() } else { 0 }, 0.0);
         let view =
@@ -61,27 +61,17 @@ impl Tally {
             ..Default::default()
         };
         self.state.extend(&Table::new(view), record, control)?;
-        self.add_to_totals(scores);
-        // The weights that predict a round are the criterion after the one before.
-        for (round, weights) in
-            (first..).zip(weights.chunks_exact(self.columns)).filter(|&(round, _)| round > 0)
-        {
-            self.note(round - 1, weights);
+        let sums = column_sums(scores, self.columns);
+        self.totals.iter_mut().zip(sums).for_each(|(total, sum)| total.add(sum));
+        if wanted && self.path.is_empty() && self.columns == self.models {
+            accumulate(&mut self.criterion_sum, 1.0, &column_sums(&weights, self.columns));
+        } else {
+            // The weights that predict a round are the criterion after the one before.
+            let rows = (first..).zip(weights.chunks_exact(self.columns));
+            rows.filter(|&(round, _)| round > 0).for_each(|(round, row)| self.note(round - 1, row));
         }
         self.weights = weights;
         Ok(&self.weights)
-    }
-
-    fn add_to_totals(&mut self, scores: &[f64]) {
-        // Sums of several rows side by side are long enough for vectors, however few the columns.
-        let width = self.columns * (64 / self.columns).max(1);
-        let mut sums = vec![0.0; width];
-        for cells in scores.chunks(width) {
-            sums.iter_mut().zip(cells).for_each(|(sum, cell)| *sum += cell);
-        }
-        for row in sums.chunks_exact(self.columns) {
-            self.totals.iter_mut().zip(row).for_each(|(total, &sum)| total.add(sum));
-        }
     }
 
     /// Takes in the weights after `round`, renormalised over the models.
@@ -114,4 +104,20 @@ impl Tally {
             next,
         ))
     }
+}
+
+fn column_sums(cells: &[f64], columns: usize) -> Vec<f64> {
+    // Sums of several rows side by side are long enough for vectors, however few the columns.
+    let mut sums = vec![0.0; columns * if columns < 64 { 8 } else { 1 }];
+    dispatch!(_isa => for cells in cells.chunks(sums.len()) {
+        for (sum, cell) in sums.iter_mut().zip(cells) {
+            *sum += cell;
+        }
+    });
+    let (first, others) = sums.split_at_mut(columns);
+    for row in others.chunks_exact(columns) {
+        first.iter_mut().zip(row).for_each(|(sum, cell)| *sum += cell);
+    }
+    sums.truncate(columns);
+    sums
 }

@@ -62,6 +62,24 @@ impl Block {
         }
     }
 
+    /// Takes the rounds of `source`, with its columns at `places` and its response.
+    pub fn copy_from(&mut self, source: &Self, places: &[usize]) {
+        let steps = source.steps;
+        (self.first, self.rounds, self.steps) = (source.first, source.rounds, steps);
+        self.cells.resize((places.len() + 2) * steps, [0.0; LANES]);
+        let response = source.cells.len() / steps - 1;
+        let columns = [0].into_iter().chain(places.iter().map(|place| place + 1)).chain([response]);
+        for (own, column) in self.cells.chunks_exact_mut(steps).zip(columns) {
+            own.copy_from_slice(&source.cells[column * steps..][..steps]);
+        }
+    }
+
+    /// Each round's step and lane, from the first round on.
+    pub fn positions(&self) -> impl Iterator<Item = (usize, usize)> + use<> {
+        let steps = self.steps;
+        (0..LANES).flat_map(move |lane| (0..steps).map(move |step| (step, lane))).take(self.rounds)
+    }
+
     /// The weights, the column of `pivot`, and the later columns end to end.
     #[inline(always)]
     pub fn split(&mut self, pivot: usize) -> (&mut Column, &mut Column, &mut Column) {
@@ -74,14 +92,5 @@ impl Block {
     #[inline(always)]
     pub fn residuals(&self) -> (&Column, &Column) {
         (&self.cells[..self.steps], &self.cells[self.cells.len() - self.steps..])
-    }
-
-    /// Writes a column's values in the order of their rounds, `stride` apart.
-    pub fn scatter(&self, column: &Column, out: &mut [f64], stride: usize) {
-        for (lane, stretch) in out.chunks_mut(self.steps * stride).take(LANES).enumerate() {
-            for (row, values) in stretch.chunks_mut(stride).zip(column) {
-                row[0] = values[lane];
-            }
-        }
     }
 }

@@ -10,7 +10,7 @@ use super::scale::Scale;
 use super::{MAX_PREDICTORS, Predictors, Regression};
 use crate::error::ensure;
 use crate::models::{MAX_CELLS, check_numbers};
-use crate::{Control, Result};
+use crate::{Control, Result, memory};
 
 /// A column counts as a combination of others if they leave less than this of it, or just its rounding error.
 const COLLINEAR: f64 = 1e-11;
@@ -72,8 +72,11 @@ impl Design {
         ensure!(TooLarge: width <= MAX_PREDICTORS, "the models use {width} predictors, and the limit is {MAX_PREDICTORS}");
         ensure!(TooLarge: rows * (degree + x.ncols()) <= MAX_CELLS,
             "{width} predictors on {rows} rows are past the limit of {MAX_CELLS} cells");
+        memory::require(8 * rows * (degree + x.ncols() + 3), || {
+            format!("{width} predictors on {rows} rows")
+        })?;
         check_numbers(y, "y")?;
-        let (scales, columns) = standard_columns(x)?;
+        let (scales, columns) = standard_columns(x, control)?;
         let scale = Scale::of(y);
         let series: Vec<f64> = std::iter::repeat_n(scale.own(y).next().unwrap_or(0.0), lags)
             .chain(scale.own(y))
@@ -141,7 +144,7 @@ fn extent(columns: usize, models: &[Regression]) -> Result<(usize, usize)> {
     Ok((degree, lags))
 }
 
-fn standard_columns(x: ArrayView2<f64>) -> Result<(Vec<Scale>, Vec<f64>)> {
+fn standard_columns(x: ArrayView2<f64>, control: &Control) -> Result<(Vec<Scale>, Vec<f64>)> {
     let (mut scales, mut columns) = (Vec::new(), Vec::with_capacity(x.len()));
     for (index, column) in x.columns().into_iter().enumerate() {
         let values = column.to_vec();
@@ -149,6 +152,7 @@ fn standard_columns(x: ArrayView2<f64>) -> Result<(Vec<Scale>, Vec<f64>)> {
         let scale = Scale::of(&values);
         columns.extend(scale.own(&values));
         scales.push(scale);
+        control.report(0)?;
     }
     Ok((scales, columns))
 }

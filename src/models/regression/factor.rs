@@ -78,11 +78,11 @@ impl Factor {
 
     /// Clears the rounding errors in a zero pivot's column, up to its first true entry, if there is one.
     fn open(&mut self, pivot: usize, block: &mut Block) -> bool {
-        let (first, rounds, steps) = (block.first, block.rounds, block.steps);
+        let (first, positions) = (block.first, block.positions());
         let (weights, column, _) = block.split(pivot);
-        for round in 0..rounds {
-            let entry = &mut column[round % steps][round / steps];
-            let square = weights[round % steps][round / steps] * *entry * *entry;
+        for (round, (step, lane)) in positions.enumerate() {
+            let entry = &mut column[step][lane];
+            let square = weights[step][lane] * *entry * *entry;
             let opens = match &self.opening {
                 Opening::Above(tolerance) => square > tolerance * tolerance,
                 Opening::At(rounds) => {

@@ -9,7 +9,7 @@ use super::scores::Task;
 use super::{Fit, Regressions};
 use crate::error::ensure;
 use crate::models::{Family, Order};
-use crate::{Control, Result};
+use crate::{Control, Result, memory};
 
 impl Regressions {
     /// Each model's fit to all rows. An autoregression leaves out those whose lags are missing.
@@ -21,11 +21,13 @@ impl Regressions {
         // The early rows come last and backwards, so that each shorter lag only adds rows.
         let common = first_rows[models[0]];
         let order = Order::of((common..self.rows()).chain((0..common).rev()));
-        let mut regressor = Regressor::new(self, &order, 0..self.rows());
+        let mut regressor = Regressor::new(self, &order, 0..self.rows())?;
+        self.require_room_for_fits()?;
         let mut fits = vec![None; self.models()];
         for model in models {
             self.advance(&mut regressor, self.rows() - first_rows[model], control)?;
             fits[model] = Some(self.fit(&regressor, model)?);
+            control.report(0)?;
         }
         Ok(fits.into_iter().flatten().collect())
     }
@@ -51,7 +53,7 @@ impl Regressions {
     /// For each model, the sum over the rows from `first` of a row's log density given all the others.
     pub fn leave_one_out(&self, first: usize, control: &Control) -> Result<Vec<f64>> {
         let (order, rows) = (Order::of(first..self.rows()), self.rows().saturating_sub(first));
-        let mut regressor = Regressor::new(self, &order, 0..rows);
+        let mut regressor = Regressor::new(self, &order, 0..rows)?;
         self.advance(&mut regressor, rows, control)?;
         let (mut totals, mut scores) = (vec![0.0; self.models()], Vec::new());
         for start in (0..rows).step_by(ROUNDS) {
@@ -65,14 +67,21 @@ impl Regressions {
         Ok(totals)
     }
 
+    fn require_room_for_fits(&self) -> Result<()> {
+        let cells: usize =
+            self.models.iter().map(|model| model.predictors.count().pow(2) / 2).sum();
+        memory::require(8 * cells, || format!("the fits of {} regressions", self.models()))
+    }
+
     fn held_back(&self, lags: usize) -> usize {
         let enough = self.rows() > 2 * lags + 2;
         if enough { lags } else { lags.min(self.plan.first_row) }
     }
 
     fn fits_to(&self, order: &Order, control: &Control) -> Result<Vec<Fit>> {
+        self.require_room_for_fits()?;
         let rows = order.permutation().map_or(self.rows(), <[u32]>::len);
-        let mut regressor = Regressor::new(self, order, 0..rows);
+        let mut regressor = Regressor::new(self, order, 0..rows)?;
         self.advance(&mut regressor, rows, control)?;
         (0..self.models())
             .map(|model| control.report(0).and_then(|()| self.fit(&regressor, model)))
@@ -95,7 +104,7 @@ impl Regressions {
         let (chain, state, rows) =
             (&self.plan.chains[index], &regressor.chains[index], regressor.seen());
         let own = chain.stops.iter().position(|stop| stop.models.contains(&model)).unwrap_or(0);
-        let ready = |&place: &usize| state.ready_after(chain, chain.stops[place].terms) <= rows;
+        let ready = |&place: &usize| state.ready_after(chain.stops[place].terms) <= rows;
         let place = (0..=own).rev().find(ready);
         ensure!(
             place.is_some(),

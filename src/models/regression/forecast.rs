@@ -54,7 +54,8 @@ impl Fit {
                 (mean + inflation).is_finite(),
                 "the fitted series explodes, and overflows after {step} steps"
             );
-            self.push(&mut prediction, mean, inflation);
+            prediction.mean.push(self.basis.y.original(mean));
+            prediction.scale.push(self.sigma() * inflation.sqrt());
             roll(&mut series, mean);
             control.report(0)?;
         }

@@ -1,6 +1,8 @@
 //! Linear regressions with a flat prior on the coefficients (Example 2.5).
 
 mod block;
+mod chain;
+mod coefficients;
 mod design;
 mod factor;
 mod fit;
@@ -10,6 +12,8 @@ mod learner;
 mod noise;
 mod plan;
 mod powers;
+mod predict;
+mod saved;
 mod scale;
 mod scores;
 mod spans;
@@ -108,19 +112,17 @@ impl Regressions {
 
     /// Row t holds each model's residual sum of squares on the first t rows, for t from 0 to all of
     /// them. It is NaN while the model cannot predict.
-    pub fn residual_squares(&self) -> Result<Array2<f64>> {
+    pub fn residual_squares(&self, control: &Control) -> Result<Array2<f64>> {
         let (rows, mut squares) = (self.rows(), table(self.rows() + 1, self.models())?);
         // Any row will do for the extra round, whose outcome is never looked at.
         let order = Order::of((0..rows).chain([0]));
-        self.regressor(&order).score(
-            Task::Squares,
-            None,
-            if rows > 0 { &mut squares } else { &mut [] },
-        );
+        if rows > 0 {
+            self.regressor(&order)?.score_all(Task::Squares, 0, &mut squares, control)?;
+        }
         Ok(shaped(squares, self.models()) * self.design.basis.y.spread.powi(2))
     }
 
-    fn regressor<'a>(&'a self, order: &'a Order) -> Regressor<'a> {
+    fn regressor<'a>(&'a self, order: &'a Order) -> Result<Regressor<'a>> {
         Regressor::new(self, order, self.plan.first_row..self.rows())
     }
 }
@@ -148,6 +150,8 @@ impl Family for Regressions {
             order.permutation().is_none() || self.design.lags() == 0,
             "autoregressions need their rows in the given order"
         );
-        Ok(Box::new(self.regressor(order)))
+        let mut regressor = self.regressor(order)?;
+        regressor.warm_up = self.warm_up(order);
+        Ok(Box::new(regressor))
     }
 }

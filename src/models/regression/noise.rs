@@ -6,6 +6,7 @@ use std::sync::LazyLock;
 use serde::{Deserialize, Serialize};
 
 use super::design::Basis;
+use crate::numeric::elementary::polynomial;
 use crate::numeric::{Lanes, ln};
 
 /// From this many degrees of freedom, [`constant_series`] is exact to rounding.
@@ -84,9 +85,23 @@ static CORRECTIONS: LazyLock<[f64; SERIES_FROM]> = LazyLock::new(|| {
     corrections
 });
 
+/// `ln(1 + x) / x`, in powers of −x.
+const LN_1P_SERIES: [f64; 10] = {
+    let (mut series, mut power) = ([1.0; 10], 1);
+    while power < series.len() {
+        series[power] /= (power + 1) as f64;
+        power += 1;
+    }
+    series
+};
+
 /// `ln(1 + x)` for x ≥ 0, with the digits that the sum drops put back.
 #[inline(always)]
 fn ln_1p<V: Lanes>(x: V) -> V {
+    // Nearly every round after the first few hundred takes this way, which has no division.
+    if V::all(x.less(x.constant(1.0 / 32.0))) {
+        return x * polynomial(-x, &LN_1P_SERIES);
+    }
     let sum = x + 1.0;
     ln(sum) + V::select(x.less(x.constant(1.0)), x - (sum - 1.0), x.constant(0.0))
 }

@@ -1,6 +1,6 @@
 //! Models sorted into chains of nested ones, each of which needs one factorisation.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use std::sync::OnceLock;
 
 use super::Regression;
@@ -20,6 +20,8 @@ pub struct Stop {
 #[derive(Debug)]
 pub struct Chain {
     pub terms: Vec<Term>,
+    /// Where those are among the plan's terms.
+    pub places: Vec<usize>,
     pub stops: Vec<Stop>,
     pub noise: Noise,
     /// The largest model.
@@ -29,6 +31,8 @@ pub struct Chain {
 #[derive(Debug)]
 pub struct Plan {
     pub chains: Vec<Chain>,
+    /// Every term that a chain uses.
+    pub terms: Vec<Term>,
     /// The first row to learn from.
     pub first_row: usize,
     /// The models that repeat a simpler one, or that the rows are too few to score.
@@ -49,12 +53,21 @@ impl Plan {
         ranking.sort_by_key(|&model| (spans[model].terms.len(), terms[model].len()));
         let (redundant, chain_of) = (vec![false; models.len()], vec![0; models.len()]);
         let inside = vec![OnceLock::new(); models.len()];
-        let mut plan =
-            Self { chains: Vec::new(), first_row, redundant, chain_of, spans, ranking, inside };
+        let mut plan = Self {
+            chains: Vec::new(),
+            terms: Vec::new(),
+            first_row,
+            redundant,
+            chain_of,
+            spans,
+            ranking,
+            inside,
+        };
         for model in plan.ranking.clone() {
             plan.place(model, Noise::new(models[model].sigma, &design.basis));
             control.report(0)?;
         }
+        plan.list_terms();
         plan.mark_redundant(design.rows - first_row);
         Ok(plan)
     }
@@ -70,10 +83,26 @@ impl Plan {
             .map_or(self.chains.len(), |(index, _)| index);
         if index == self.chains.len() {
             let stops = vec![Stop { terms: 1, models: Vec::new() }];
-            self.chains.push(Chain { terms: vec![INTERCEPT], stops, noise, top: model });
+            self.chains.push(Chain {
+                terms: vec![INTERCEPT],
+                places: Vec::new(),
+                stops,
+                noise,
+                top: model,
+            });
         }
         self.chains[index].push(model, &span.terms);
         self.chain_of[model] = index;
+    }
+
+    fn list_terms(&mut self) {
+        let terms: BTreeSet<Term> =
+            self.chains.iter().flat_map(|chain| &chain.terms).copied().collect();
+        self.terms = terms.into_iter().collect();
+        for chain in &mut self.chains {
+            let place = |term: &Term| self.terms.partition_point(|other| other < term);
+            chain.places = chain.terms.iter().map(place).collect();
+        }
     }
 
     fn mark_redundant(&mut self, rows: usize) {

@@ -5,6 +5,7 @@
 use ndarray::{ArrayView1, ArrayViewMut1};
 use serde::{Deserialize, Serialize};
 
+use crate::numeric::dispatch;
 use crate::{Control, Result};
 
 /// The recurrence `q[j+1] = (x·q[j] − Σ h[j][i]·q[i]) / h[j][j+1]`, from `q[0] = 1`.
@@ -48,7 +49,12 @@ impl Powers {
     }
 
     pub fn is_whole(&self) -> bool {
-        self.0.iter().enumerate().all(|(degree, step)| step.len() == degree + 2)
+        let is_possible =
+            |step: &[f64]| step.iter().all(|share| share.is_finite()) && step.last() > Some(&0.0);
+        self.0
+            .iter()
+            .enumerate()
+            .all(|(degree, step)| step.len() == degree + 2 && is_possible(step))
     }
 
     /// `q[0]` to `q[degree]` in any representation, given 1 and how to multiply by x there.
@@ -61,10 +67,13 @@ impl Powers {
         let mut powers = vec![one];
         for step in self.0.iter().take(degree) {
             let mut next = times_x(&powers[powers.len() - 1]);
-            for (earlier, share) in powers.iter().zip(step) {
-                next.iter_mut().zip(earlier).for_each(|(next, earlier)| *next -= share * earlier);
-            }
-            next.iter_mut().for_each(|next| *next /= step[powers.len()]);
+            let inverse = step[powers.len()].recip();
+            dispatch!(_isa => {
+                for (earlier, share) in powers.iter().zip(step) {
+                    next.iter_mut().zip(earlier).for_each(|(next, earlier)| *next -= share * earlier);
+                }
+                next.iter_mut().for_each(|next| *next *= inverse);
+            });
             powers.push(next);
         }
         powers

@@ -44,6 +44,11 @@ impl Scale {
         (value - self.centre) / self.spread
     }
 
+    #[inline]
+    pub fn original(&self, standard: f64) -> f64 {
+        self.centre + self.spread * standard
+    }
+
     /// The values that this is the scale of, in standard units.
     pub fn own(self, values: &[f64]) -> impl Iterator<Item = f64> {
         values.iter().map(move |&value| if self.varies { self.standard(value) } else { 0.0 })
