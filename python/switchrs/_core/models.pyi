@@ -8,6 +8,8 @@ from typing_extensions import disjoint_base
 from .._arrays import Floats
 
 __all__ = [
+    "MAX_MODELS",
+    "MAX_PREDICTORS",
     "Family",
     "Fit",
     "Histograms",
@@ -16,6 +18,9 @@ __all__ = [
     "markov_counts",
     "mixture_quantile",
 ]
+
+MAX_MODELS: int
+MAX_PREDICTORS: int
 
 @disjoint_base
 class Family: ...

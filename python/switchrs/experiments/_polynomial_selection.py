@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 
 def _cubic(x: Floats) -> Floats:
-    return 1.5 * x**3 - 0.96 * x
+    return (1.5 * x**2 - 0.96) * x
 
 
 def _step(x: Floats) -> Floats:

@@ -5,7 +5,8 @@ row, given only the rows before it.
 """
 
 from .histogram import Histogram, HistogramFit
-from .markov import Markov, MarkovFit
+from .markov import Markov
+from .markov_fit import MarkovFit
 from .refit import Refit, RefitFit
 from .regression import AR, Linear, Polynomial
 from .regression_fit import RegressionFit

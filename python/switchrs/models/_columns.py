@@ -11,6 +11,8 @@ import numpy as np
 from .. import _frames
 from .._arrays import Floats, as_array, as_floats
 
+_YEAR = np.timedelta64(31_556_952, "s")
+
 
 def as_complete(values: object, name: str) -> Floats:
     """A private copy of one column of numbers, none of which is missing."""
@@ -23,6 +25,18 @@ def as_complete(values: object, name: str) -> Floats:
         found = "missing (NaN)" if np.isnan(column[row]) else f"too large ({column[row]})"
         raise ValueError(f"{name} is {found} at row {row}. Drop that row, or fill it in.")
     return column
+
+
+def _as_predictor(column: object, name: str) -> Floats:
+    """Numbers, or dates as calendar years."""
+    array = as_array(column, name)
+    if array.dtype.kind == "M":
+        return 1970 + (array - np.datetime64(0, "s")) / _YEAR
+    try:
+        return as_floats(array, name)
+    except TypeError as error:
+        advice = "Give a category as columns of 0 and 1, as pandas.get_dummies makes them."
+        raise TypeError(f"{error}. {advice}") from None
 
 
 class Source:
@@ -64,7 +78,7 @@ class Source:
     def read(self, position: int, rows: int) -> Floats:
         label = self.names[position] if self.names else position
         name = "x" if len(self) == 1 else f"column {label!r} of x"
-        column = as_complete(self._columns[position], name)
+        column = as_complete(_as_predictor(self._columns[position], name), name)
         if len(column) != rows:
             raise ValueError(f"{name} has {len(column)} rows, but there should be {rows}")
         return column
@@ -98,5 +112,8 @@ class Layout:
                 raise ValueError(f"x has no column {name!r}: its columns are {list(source.names)}")
             return source.names.index(name)
         if len(source) != self.width:
-            raise ValueError(f"x has {len(source)} columns, but the fitted x had {self.width}")
+            advice = ". Give one row as [row] or frame.iloc[[i]]." * (len(source) == 1)
+            raise ValueError(
+                f"x has {len(source)} columns, but the fitted x had {self.width}{advice}"
+            )
         return position

@@ -13,6 +13,8 @@ from .. import _frames
 from .._arrays import as_array
 
 Codes: TypeAlias = NDArray[np.uint32]
+_OWN_CODES = 2**21
+"""Smaller integers are their own codes, as characters are, so codes can index an array."""
 
 
 @dataclass(frozen=True)
@@ -43,7 +45,7 @@ class Symbols:
             raise ValueError(f"y must be one column, but its shape is {array.shape}")
         array = array.ravel()
         whole = array.dtype.kind in "iu" and array.size and not np.ma.is_masked(array)
-        if whole and array.min() >= 0 and array.max() < 2**32:
+        if whole and array.min() >= 0 and array.max() < _OWN_CODES:
             return cls(np.array(array, np.uint32), int)
         return cls._of_list(array.tolist())
 
@@ -61,7 +63,8 @@ class Symbols:
 
     def vocabulary(self) -> dict[Hashable, int]:
         """The code of each symbol that occurs."""
-        return {self.symbol(code): code for code in np.unique(self.codes).tolist()}
+        present = np.flatnonzero(np.bincount(self.codes))
+        return {self.symbol(code): code for code in present.tolist()}
 
     def require_within(self, alphabet: Collection[Hashable], advice: str = "") -> None:
         known = set(alphabet)
@@ -72,8 +75,9 @@ class Symbols:
 
     def recoded(self, codes: Mapping[Hashable, int]) -> Codes:
         """The sequence under other codes."""
-        own, places = np.unique(self.codes, return_inverse=True)
-        return np.array([codes[self.symbol(code)] for code in own.tolist()], np.uint32)[places]
+        vocabulary, table = self.vocabulary(), np.zeros(self.codes.max(initial=0) + 1, np.uint32)
+        table[list(vocabulary.values())] = [codes[symbol] for symbol in vocabulary]
+        return table.take(self.codes)
 
 
 def _is_missing(symbol: Any) -> bool:

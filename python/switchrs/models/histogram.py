@@ -6,7 +6,7 @@ import math
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,6 +17,9 @@ from .._frames import Labels
 from .._summary import Summarised, Summary
 from ._columns import as_complete
 from ._family import BuiltIn, Family, sum_of_weighted_logs
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 
 class _Histograms(Family):
@@ -166,3 +169,9 @@ class HistogramFit(Summarised):
             f"Bins of width {self._bin_width:.6g}, from {self.range[0]:.6g} to {self.range[1]:.6g}."
         )
         return Summary(f"{self.model!r} fitted to {self._rows:,} values", remarks=[bins])
+
+    def plot(self) -> Figure:
+        """The density."""
+        from ..plot import selection
+
+        return selection.histogram(self)

@@ -7,6 +7,7 @@ import numbers
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -14,7 +15,7 @@ from numpy.typing import NDArray
 
 from .._arrays import as_count, as_number
 from .._core import models as core
-from .._core.models import Fit
+from .._core.models import MAX_PREDICTORS, Fit
 from ._columns import Layout, Source, as_complete
 from ._family import BuiltIn, Family
 from .regression_fit import RegressionFit
@@ -107,7 +108,10 @@ class Regression(BuiltIn):
 
 @dataclass(frozen=True, repr=False)
 class Polynomial(Regression):
-    """y is a polynomial in x, plus Gaussian noise whose standard deviation is ``sigma``."""
+    """y is a polynomial in x, plus Gaussian noise whose standard deviation is ``sigma``.
+
+    Dates in x count as calendar years, such as 1999.5.
+    """
 
     degree: int
     sigma: float | None = None
@@ -138,7 +142,9 @@ class Linear(Regression):
     def __post_init__(self) -> None:
         given: Any = self.columns
         many = isinstance(given, Iterable) and not isinstance(given, str)
-        columns = map(_as_column, given if many else [given])
+        columns = list(map(_as_column, islice(given, MAX_PREDICTORS + 1) if many else [given]))
+        if len(columns) > MAX_PREDICTORS:
+            raise ValueError(f"columns holds more than the limit of {MAX_PREDICTORS}")
         self._set_with_sigma(columns=tuple(dict.fromkeys(columns)))
 
     @property

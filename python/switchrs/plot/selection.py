@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -16,9 +17,11 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
+    from ..models import HistogramFit
     from ..selection import Choice, Comparison, Forecast
 
 _NAMED = 6
+_STRETCHES = 400
 _TICKS = 25
 
 
@@ -28,26 +31,45 @@ def catch_up(choice: Choice) -> Figure:
     problem, (path, own) = choice._problem, choice._trace
     rounds = Labels(index=problem.index).row_axis(problem.rows)
     bayes = selection(problem, "bayes").trace(problem.cores)[1]
-    shown = np.sort(np.argsort(-path.sum(axis=0), kind="stable")[:_NAMED]).tolist()
+    path_rounds, path = _stretch_means(rounds, path)
+    standing = path.sum(axis=0) / max(len(path), 1) + choice.posterior
+    shown = np.sort(np.argsort(-standing, kind="stable")[:_NAMED]).tolist()
     with np.errstate(invalid="ignore"):
-        extra = np.cumsum(bayes[:, None] - np.c_[choice.scores[:, shown], own], axis=0) / math.log(
-            2
-        )
-    for colour, index in enumerate(shown):
-        style.line(above, rounds, extra[:, colour], problem.names[index], colour)
-        style.line(below, rounds, path[:, index], problem.names[index], colour, linewidth=0.9)
-    if hidden := path.shape[1] - len(shown):
-        rest = 1 - path[:, shown].sum(axis=1)
-        style.line(below, rounds, rest, f"{hidden} others", 0, color="0.6", linewidth=0.9)
+        extra = np.cumsum(bayes - np.vstack([choice.scores[:, shown].T, own]), axis=1) / math.log(2)
+    names = [problem.names[index] for index in shown]
+    for colour, name in enumerate(names):
+        style.line(above, rounds, extra[colour], name, colour)
     style.line(above, rounds, np.zeros(len(rounds)), "bayes", 0, color="0.4", linestyle=":")
     if choice.method != "bayes":
-        style.line(above, rounds, extra[:, -1], choice.method, 0, color="black", linestyle="--")
-    _zoom(above, extra[:, -1], extra)
+        style.line(above, rounds, extra[-1], choice.method, 0, color="black", linestyle="--")
+    _zoom(above, extra[-1], extra)
     above.set(ylabel="code length − Bayes' (bits)", title="Below 0 is shorter than Bayes")
-    below.set(xlabel="round of the first shuffle" if problem.shuffles else "round", ylabel="weight")
     style.legend(above)
-    style.legend(below)
+    _stack(below, path_rounds, path[:, shown], names, path.shape[1] - len(shown))
+    below.set_xlabel("round of the first shuffle" if problem.shuffles else "round")
     return figure
+
+
+def _stretch_means(rounds: np.ndarray, path: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """On text the weights flip from word to word, which would paint the whole panel."""
+    if len(path) <= _STRETCHES:
+        return rounds, path
+    edges = np.linspace(0, len(path), _STRETCHES + 1).astype(int)
+    means = np.array([path[start:stop].mean(axis=0) for start, stop in pairwise(edges)])
+    return rounds[np.linspace(0, len(path) - 1, _STRETCHES).astype(int)], means
+
+
+def _stack(
+    panel: Axes, rounds: np.ndarray, weights: np.ndarray, names: list[str], hidden: int
+) -> None:
+    bands, colours = list(weights.T), list(style.COLOURS[: len(names)])
+    if hidden:
+        bands.append(1 - weights.sum(axis=1))
+        names, colours = [*names, f"{hidden:,} others"], [*colours, "0.85"]
+    labels = map(style.literal, names)
+    panel.stackplot(rounds, bands, labels=labels, colors=colours, linewidth=0)
+    panel.set(ylabel="weight", ylim=(0, 1))
+    style.legend(panel)
 
 
 def _zoom(panel: Axes, own: np.ndarray, all_lines: np.ndarray) -> None:
@@ -96,4 +118,12 @@ def forecast(result: Forecast) -> Figure:
     style.line(panel, steps, result.mean, "mean", 0, marker=".")
     panel.set_xlabel("steps ahead")
     style.legend(panel)
+    return figure
+
+
+def histogram(fit: HistogramFit) -> Figure:
+    """The density in each bin."""
+    figure, (panel,) = style.panels()
+    panel.stairs(fit.heights, fit.edges, fill=True, color=style.COLOURS[0])
+    panel.set(xlabel="y", ylabel="density", title=style.literal(repr(fit.model)))
     return figure

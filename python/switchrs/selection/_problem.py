@@ -7,16 +7,16 @@ from functools import cached_property
 from typing import Any, TypeVar
 
 import numpy as np
-from numpy.typing import NDArray
 
-from .._arrays import Floats, as_count, as_vector
+from .._arrays import Floats, as_vector
+from .._core.models import MAX_MODELS
 from .._frames import Labels
-from ..models import Histogram, Refit
+from ..models import Histogram
 from ..models._custom import Custom, name_of
 from ..models._family import BuiltIn, Family
+from ._order import canonical_order, count_shuffles
 
 T = TypeVar("T")
-_MAX_MODELS = 20_000
 
 
 class Problem:
@@ -36,10 +36,10 @@ class Problem:
         self.columns = np.array([index for own in groups.values() for index in own])
         self.places = np.argsort(self.columns)
         self.rows = self.families[0].rows
-        self.shuffles = _shuffles(self.models, self.rows, order, shuffles)
+        self.shuffles = count_shuffles(self.models, self.rows, order, shuffles)
         self.index = None if self.shuffles else Labels.of(y).index
         if self.shuffles:
-            rows = _canonical_order(self.families)
+            rows = canonical_order(self.families)
             for family in self.families:
                 family.reorder(rows)
         self.redundant = np.array(self.gather(lambda family: family.redundant()))
@@ -87,6 +87,10 @@ class Problem:
         values = [value for family in self.families for value in part(family)]
         return [values[place] for place in self.places.tolist()]
 
+    def in_users_order(self, table: Floats) -> Floats:
+        """The core's table, with a column for each model."""
+        return table if len(self.families) == 1 else table[:, self.places]
+
     def best(self, weights: Floats) -> int:
         """The weightiest model: of several that tie, the simplest and then the first."""
         tied: list[int] = np.flatnonzero(weights >= weights.max() * (1 - 1e-9)).tolist()
@@ -98,10 +102,10 @@ def _as_models(models: object) -> tuple[Any, ...]:
 
     if not isinstance(models, Iterable) or isinstance(models, str):
         raise TypeError(f"models must be a list of models, not {type(models).__name__}")
-    listed = tuple(islice(models, _MAX_MODELS + 1))
-    if not 0 < len(listed) <= _MAX_MODELS:
+    listed = tuple(islice(models, MAX_MODELS + 1))
+    if not 0 < len(listed) <= MAX_MODELS:
         found = "more" if listed else "none"
-        raise ValueError(f"models must hold from 1 to {_MAX_MODELS} models, but it holds {found}")
+        raise ValueError(f"models must hold from 1 to {MAX_MODELS} models, but it holds {found}")
     for index, model in enumerate(listed):
         if isinstance(model, type):
             raise TypeError(f"models[{index}] is the class {model.__name__}, not an instance of it")
@@ -146,50 +150,3 @@ def _as_prior(prior: object, models: Sequence[Any]) -> Floats:
             f"prior must be finite and not negative, but entry {index} is {weights[index]}"
         )
     return weights
-
-
-def _shuffles(models: Sequence[Any], rows: int, order: object, wanted: object) -> int:
-    """The number of shuffles, or 0 for the given order."""
-    if order is not None and not (isinstance(order, str) and order == "given"):
-        raise ValueError(f'order must be None or "given", but it is {order!r}')
-    ordered = [model for model in models if not getattr(model, "exchangeable", False)]
-    if wanted is not None and (order or ordered):
-        cause = 'order="given"' if order else f"{name_of(ordered[0])}, which is not exchangeable"
-        raise ValueError(f"shuffles cannot be combined with {cause}")
-    if wanted is not None:
-        return as_count(wanted, "shuffles", least=1)
-    if order or ordered:
-        return 0
-    if any(isinstance(model, Refit) for model in models):
-        return 1
-    return 64 if rows <= 200 else 16 if rows <= 10_000 else 4
-
-
-def _canonical_order(families: Sequence[Family]) -> NDArray[np.intp]:
-    """The rows by y and then by x: an order that depends neither on theirs nor on any units."""
-    keys = [family.sort_keys() for family in families]
-    if not keys[0][0]:
-        return np.arange(families[0].rows)
-    (y, *other_y), x = keys[0][0], [column for _, columns in keys for column in columns]
-    rows = np.argsort(y)
-    same = y[rows[1:]] == y[rows[:-1]]
-    if (other_y or x) and same.any():
-        tied = np.flatnonzero(np.append(same, False) | np.append(False, same))
-        ties = rows[tied]
-        columns = [y, *other_y, *_by_likeness(x, y)]
-        rows[tied] = ties[np.lexsort([column[ties] for column in reversed(columns)])]
-    return rows
-
-
-def _by_likeness(columns: Sequence[NDArray[Any]], y: NDArray[Any]) -> list[NDArray[Any]]:
-    """The columns in an order that does not depend on the one they came in."""
-
-    def correlation(column: NDArray[Any]) -> float:
-        with np.errstate(all="ignore"):
-            return float(np.nan_to_num(np.corrcoef(_unit(column), _unit(y))[0, 1]).round(7))
-
-    return sorted(columns, key=correlation) if len(columns) > 1 else list(columns)
-
-
-def _unit(column: NDArray[Any]) -> Any:
-    return column / np.abs(column).max()

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable
-from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -19,6 +18,7 @@ from ..models._family import UnavailableError
 from ._methods import SEQUENTIAL, Verdict, as_method, selection, weigh
 from ._mixture import Mixture
 from ._problem import Problem
+from .forecast import Forecast
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -96,14 +96,12 @@ class Choice(Summarised):
     @cached_property
     def scores(self) -> Floats:
         """Rounds × models: each model's log density for each round of ``path``."""
-        return scores(self._problem.cores, self._problem.shuffles)[:, self._problem.places]
+        return self._problem.in_users_order(scores(self._problem.cores, self._problem.shuffles))
 
     @cached_property
     def _trace(self) -> tuple[Floats, Floats]:
         path, log_predictive = selection(self._problem, self.method).trace(self._problem.cores)
-        return path if len(self._problem.families) == 1 else path[
-            :, self._problem.places
-        ], log_predictive
+        return self._problem.in_users_order(path), log_predictive
 
     @property
     def fitted(self) -> Any:
@@ -115,7 +113,7 @@ class Choice(Summarised):
     def parameters(self) -> Any:
         """The chosen model's fitted parameters by name, in the data's units."""
         return require(
-            self.fitted, "parameters", self.best, "this", "parameters on the result of fit"
+            self.fitted, "parameters", self.best, "parameters", "parameters on the result of fit"
         )
 
     @cached_property
@@ -171,26 +169,3 @@ class Choice(Summarised):
         from ..plot import selection
 
         return selection.catch_up(self) if self.method in SEQUENTIAL else selection.criteria(self)
-
-
-@dataclass(frozen=True, repr=False, eq=False)
-class Forecast(Summarised):
-    """The next values of a series, with the ends of their central intervals at ``level``."""
-
-    lower: Floats
-    upper: Floats
-    mean: Floats
-    level: float
-
-    def summary(self) -> Summary:
-        """The first steps."""
-        steps = enumerate(zip(self.mean[:24], self.lower, self.upper, strict=False), 1)
-        rows = [(str(step), *(f"{value:.6g}" for value in values)) for step, values in steps]
-        title = f"Forecast of {len(self.mean):,} steps, with {100 * self.level:g}% intervals"
-        return Summary(title, ("step", "mean", "lower", "upper"), rows)
-
-    def plot(self) -> Figure:
-        """The means inside their intervals."""
-        from ..plot import selection
-
-        return selection.forecast(self)

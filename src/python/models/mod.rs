@@ -9,7 +9,7 @@ use numpy::{PyArray1, PyArray2};
 use pyo3::prelude::*;
 
 use super::watch::watched;
-use crate::models::{Family, Order};
+use crate::models::{Family, MAX_MODELS, Order};
 use crate::selection::Selection;
 use crate::{Control, Result};
 
@@ -36,6 +36,7 @@ pub struct PyFamily(pub Arc<dyn Family + Send>);
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_class::<PyFamily>()?;
+    module.add("MAX_MODELS", MAX_MODELS)?;
     counting::register(module)?;
     regression::register(module)
 }

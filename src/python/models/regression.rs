@@ -154,5 +154,6 @@ fn mixture_quantile<'py>(
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_class::<Regressions>()?;
     module.add_class::<Fit>()?;
+    module.add("MAX_PREDICTORS", models::MAX_PREDICTORS)?;
     module.add_function(wrap_pyfunction!(mixture_quantile, module)?)
 }

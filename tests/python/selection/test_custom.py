@@ -7,6 +7,7 @@ from scipy import stats
 
 import switchrs as sw
 from switchrs.models import Histogram, Polynomial, Refit
+from switchrs.selection import METHODS
 
 Y = np.random.default_rng(0).beta(2, 5, 60)
 
@@ -47,7 +48,7 @@ def test_log_predictive_is_all_that_switch_and_bayes_need():
     assert "Fixed [1]" in repr(choices)
 
 
-@pytest.mark.parametrize("method", [name for name in sw.selection.METHODS if name != "nml"])
+@pytest.mark.parametrize("method", [name for name in METHODS if name != "nml"])
 def test_a_users_model_counts_as_a_built_in_one_does(method):
     models = [Histogram(bins, (0, 1)) for bins in (1, 2, 4, 9)]
     mixed = [models[0], Wrapped(models[1]), models[2], Wrapped(models[3])]

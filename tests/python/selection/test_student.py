@@ -8,7 +8,7 @@ from scipy import special
 
 from switchrs._core.models import mixture_quantile
 
-FREEDOM = [1, 2, 3, 7, 30, 1000, 999_999, 10**6, 4e9, np.inf]
+FREEDOM = [1, 2, 3, 7, 30, 99, 100, 1000, 10**6, 4e9, np.inf]
 MASSES = [1e-12, 1e-4, 0.025, 0.05, 0.3, 0.499]
 
 
