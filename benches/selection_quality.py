@@ -121,7 +121,7 @@ def cells(values, form):
     return " | ".join("" if np.isnan(value) else format(value, form) for value in values)
 
 
-def main(runs=200, seed=0):
+def main(runs=300, seed=0):
     random, (own, aic, bic) = (
         np.random.default_rng(seed),
         map(METHODS.index, ["switch", "aic", "bic"]),
@@ -133,9 +133,11 @@ def main(runs=200, seed=0):
     for setting, found, _ in results:
         if setting.true is not None:
             print(f"| {setting.name} | {setting.rows} | {cells(found, '.1f')} |")
+    header = header.replace(" |\n", " | switch / aic |\n") + "--:|"
     print(f"\nExcess log loss, in thousandths of a nat for each row:\n\n{header}")
     for setting, _, excess in results:
-        print(f"| {setting.name} | {setting.rows} | {cells(1000 * excess, '.2f')} |")
+        ratio = excess[own] / excess[aic]
+        print(f"| {setting.name} | {setting.rows} | {cells(1000 * excess, '.2f')} | {ratio:.2f} |")
     large = [result for result in results if result[0].gaussian and result[0].rows >= 1000]
     gap = max(found[bic] - found[own] for setting, found, _ in large if setting.true is not None)
     print(f"\nWith Gaussian noise and n ≥ 1,000, switch is at most {gap:.1f} points below BIC.")
@@ -143,7 +145,7 @@ def main(runs=200, seed=0):
         ratios = np.array([excess[own] / excess[aic] for _, _, excess in chosen])
         mean = stats.gmean(ratios)
         print(
-            f"Excess loss over AIC's, {name}: geometric mean {mean:.2f}, worst {ratios.max():.2f}."
+            f"Excess loss over AIC's, {name}: geometric mean {mean:.3f}, worst {ratios.max():.2f}."
         )
 
 

@@ -85,7 +85,7 @@ fn heaps(mut sets: Vec<Heap>) -> Vec<Heap> {
 ///
 /// It is the smaller gap beside the value, and at most twice the gaps beyond those, in case it stands
 /// far out. A side keeps its own gap if that is hardly wider, as for inches in whole centimetres, or
-/// starts a coarser grid, as where significant digits pass a power of ten.
+/// belongs to a coarser grid, as where significant digits pass a power of ten.
 fn sides(centres: &[f64], index: usize) -> Option<[f64; 2]> {
     let gap = |offset: isize| {
         let from = index.checked_add_signed(offset)?;
@@ -93,15 +93,13 @@ fn sides(centres: &[f64], index: usize) -> Option<[f64; 2]> {
     };
     let beyond = [gap(-2), gap(1)].map(|gap| gap.map(|gap| 2.0 * gap));
     let least = [gap(-1), gap(0)].into_iter().chain(beyond).flatten().reduce(f64::min)?;
-    let side = |[own, further @ ..]: [Option<f64>; 3]| {
-        let repeats = |own: f64| {
-            further
-                .iter()
-                .all(|gap| gap.is_some_and(|gap| (gap - own).abs() < own / LEAST_CONTRAST))
-        };
-        own.filter(|&own| own < UNEVEN * least || repeats(own)).unwrap_or(least)
+    let side = |offset: isize| {
+        let own = gap(offset)?;
+        let equals = |other| gap(other).is_some_and(|gap| (gap - own).abs() < own / LEAST_CONTRAST);
+        let repeats = |way: isize| equals(offset + way) && equals(offset + 2 * way);
+        (own < UNEVEN * least || repeats(-1) || repeats(1)).then_some(own)
     };
-    Some([side([-1, -2, -3].map(gap)), side([0, 1, 2].map(gap))])
+    Some([-1, 0].map(|offset| side(offset).unwrap_or(least)))
 }
 
 /// Values that were rounded down or up stick out of one end of the range, and leave room at the other.

@@ -15,6 +15,7 @@
 
 mod averaged;
 mod rounds;
+mod slow;
 mod strategies;
 mod tally;
 
@@ -127,7 +128,7 @@ impl Selection {
     fn start(&self, family: &dyn Family) -> Result<State> {
         self.check(family)?;
         let prior = self.prior.clone().unwrap_or_else(|| vec![1.0; family.models()]);
-        strategies::start(self.method, prior, family.rows())
+        strategies::start(self.method, prior)
     }
 
     fn check(&self, family: &dyn Family) -> Result<()> {

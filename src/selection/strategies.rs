@@ -8,7 +8,7 @@ use super::{Choice, Method, Trace, accumulate};
 use crate::inference::State;
 use crate::models::{Family, Order, block_rows, copy_columns};
 use crate::schemes::{Bayes, Scheme, Switch};
-use crate::{Control, Result, memory};
+use crate::{Control, Result};
 
 /// The distinct values of ⌊1.1^i⌋, for ever.
 pub fn freeze_times() -> impl Iterator<Item = usize> {
@@ -28,30 +28,23 @@ pub fn frozen_after(round: usize, warm_up: usize) -> usize {
 }
 
 /// A method's scheme before any round. Its first columns are the models, and the rest their copies.
-pub fn start(method: Method, prior: Vec<f64>, rows: usize) -> Result<State> {
+pub fn start(method: Method, prior: Vec<f64>) -> Result<State> {
     let models = prior.len();
-    let (scheme, copies): (Scheme, _) = match method {
-        Method::Bayes => (Bayes { prior: Some(prior) }.into(), 0),
-        Method::Switch => (Switch { prior: Some(prior), ..Switch::default() }.into(), 0),
-        Method::FastSwitch | Method::AveragedSwitch => (with_copies(&prior, 1).into(), 1),
-        Method::SlowSwitch => {
-            let joins =
-                [0].into_iter().chain(0..=rows as u64).flat_map(|round| vec![round; models]);
-            let first_round = Some(joins.collect());
-            (Switch { first_round, ..with_copies(&prior, rows + 1) }.into(), rows + 1)
+    match method {
+        // The slow switch only takes the normalised prior from it.
+        Method::Bayes | Method::SlowSwitch => {
+            Scheme::from(Bayes { prior: Some(prior) }).start(models)
         }
-    };
-    scheme.start(models * (1 + copies))
-}
-
-/// The switch distribution that ends on a model, and until then uses `copies` of each.
-fn with_copies(prior: &[f64], copies: usize) -> Switch {
-    let models = prior.len();
-    Switch {
-        prior: Some(prior.repeat(1 + copies)),
-        r#final: Some((0..models).collect()),
-        transient: Some((models..models * (1 + copies)).collect()),
-        ..Switch::default()
+        Method::Switch => {
+            Scheme::from(Switch { prior: Some(prior), ..Switch::default() }).start(models)
+        }
+        Method::FastSwitch | Method::AveragedSwitch => Scheme::from(Switch {
+            prior: Some(prior.repeat(2)),
+            r#final: Some((0..models).collect()),
+            transient: Some((models..2 * models).collect()),
+            ..Switch::default()
+        })
+        .start(2 * models),
     }
 }
 
@@ -123,37 +116,13 @@ impl Job<'_> {
                 }
             }
         }
-        finish(tally, [rows, frozen_after(rows, warm_up)])
-    }
-
-    pub fn slow_switch(self) -> Result<(Choice, Trace)> {
-        let (rows, models) = (self.family.rows(), self.family.models());
-        let mut tally = self.tally(self.last_round())?;
-        let mut rounds = Rounds::new(self.family, self.order)?;
-        memory::require(4 * rows * rows * models, || {
-            format!("a copy of {models} models for each of {rows} rows")
-        })?;
-        let (warm_up, mut copies) = (rounds.warm_up, Vec::new());
-        for round in 0..rows {
-            copies.push(if round < warm_up {
-                Vec::new()
-            } else {
-                rounds.peek(rows - round, self.control)?
-            });
-            // A copy's score means nothing until it joins, so the model's own stands in.
-            let mut row = rounds.learn(1)?.repeat(rows + 2);
-            for (joined, cells) in row[models..]
-                .chunks_exact_mut(models)
-                .take(round + 1)
-                .enumerate()
-                .filter(|_| round >= warm_up)
-            {
-                let seen = joined.max(warm_up);
-                cells.copy_from_slice(&copies[seen][(round - seen) * models..][..models]);
-            }
-            tally.extend(&row, self.control)?;
+        let (mut choice, trace, next) = tally.finish()?;
+        for (seen, weights) in
+            [rows, frozen_after(rows, warm_up)].into_iter().zip(next.chunks(models))
+        {
+            accumulate(choice.mixture.entry(seen).or_default(), 1.0, weights);
         }
-        finish(tally, [rows].into_iter().chain((0..=rows).map(|seen| seen.max(warm_up))))
+        Ok((choice, trace))
     }
 
     fn tally(self, averaged_from: usize) -> Result<Tally> {
@@ -164,13 +133,4 @@ impl Job<'_> {
     fn last_round(self) -> usize {
         self.family.rows().saturating_sub(1)
     }
-}
-
-/// `seen` says how many rounds each set of columns has learned from.
-fn finish(tally: Tally, seen: impl IntoIterator<Item = usize>) -> Result<(Choice, Trace)> {
-    let (mut choice, trace, next) = tally.finish()?;
-    for (seen, weights) in seen.into_iter().zip(next.chunks_exact(choice.posterior.len())) {
-        accumulate(choice.mixture.entry(seen).or_default(), 1.0, weights);
-    }
-    Ok((choice, trace))
 }

@@ -16,6 +16,7 @@ __all__ = [
     "MarkovChains",
     "Regressions",
     "markov_counts",
+    "mixture_mean",
     "mixture_quantile",
 ]
 
@@ -66,6 +67,7 @@ class Fit:
 def markov_counts(
     symbols: NDArray[np.uint32], order: int, known: int
 ) -> tuple[NDArray[np.uint32], NDArray[np.uint32]]: ...
+def mixture_mean(weights: Sequence[float], fits: Sequence[Fit], x: Floats) -> Floats: ...
 def mixture_quantile(
     mass: float, weights: Sequence[float], freedom: Sequence[float], centres: Floats, scales: Floats
 ) -> Floats: ...

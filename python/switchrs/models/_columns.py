@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -44,26 +44,26 @@ class Source:
 
     def __init__(self, x: object) -> None:
         self.names: tuple[Hashable, ...] | None = None
-        self._columns: Sequence[Any]
+        self._column: Callable[[int], Any]
         frame: Any = _frames.wrap(x)
         if isinstance(x, Mapping):
-            self.names, self._columns = tuple(x), list(x.values())
+            self.names, self._column = tuple(x), list(x.values()).__getitem__
         elif frame is not None and hasattr(frame, "columns"):
-            self.names = tuple(frame.columns)
-            self._columns = [column.to_native() for column in frame.iter_columns()]
-        elif frame is not None:
-            self.names, self._columns = (frame.name,) if frame.name else None, [x]
+            names = self.names = tuple(frame.columns)
+            self._column = lambda position: frame.get_column(names[position]).to_numpy()
         else:
             array = np.atleast_1d(as_array(x, "x"))
             if array.ndim > 2:
                 raise ValueError(f"x must be rows by columns, but its shape is {array.shape}")
-            self._columns = list(array.T) if array.ndim == 2 else [array]
+            columns = array.T if array.ndim == 2 else array[None]
+            self.names = (frame.name,) if frame is not None and frame.name else None
+            self._column, self._width = columns.__getitem__, len(columns)
 
     def __len__(self) -> int:
-        return len(self._columns)
+        return self._width if self.names is None else len(self.names)
 
     def rows(self) -> int:
-        return len(np.atleast_1d(self._columns[0])) if self._columns else 0
+        return len(np.atleast_1d(self._column(0))) if len(self) else 0
 
     def position(self, column: Hashable) -> int:
         """Where a column is, given its name or else its index."""
@@ -78,7 +78,7 @@ class Source:
     def read(self, position: int, rows: int) -> Floats:
         label = self.names[position] if self.names else position
         name = "x" if len(self) == 1 else f"column {label!r} of x"
-        column = as_complete(_as_predictor(self._columns[position], name), name)
+        column = as_complete(_as_predictor(self._column(position), name), name)
         if len(column) != rows:
             raise ValueError(f"{name} has {len(column)} rows, but there should be {rows}")
         return column

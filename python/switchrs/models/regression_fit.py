@@ -12,6 +12,7 @@ from .._core import models as core
 from .._frames import Labels
 from .._summary import Summarised, Summary
 from ._columns import Layout, Source, as_complete
+from ._family import UnavailableError
 from ._student import Student, interval
 
 if TYPE_CHECKING:
@@ -62,30 +63,17 @@ class RegressionFit(Summarised):
 
     def predict(self, x: object) -> Any:
         """The mean of y at each row of ``x``. An autoregression takes a number of steps."""
-        return Labels.of(x).by_row(self._distribution(x).mean, "mean")
+        return mean([1.0], [self], x)
 
     def interval(self, x: object, level: float = 0.95) -> tuple[Any, Any]:
         """The ends of the central prediction interval for y, with ``x`` as in :meth:`predict`."""
-        return interval([1.0], [self._distribution(x)], level, Labels.of(x))
+        return interval([1.0], distributions([self], x), level, Labels.of(x))
 
     def log_density(self, y: object, x: object = None) -> Any:
         """The log density of each new row. For an autoregression, ``y`` continues the series."""
         values = as_complete(y, "y")
-        table = self._read(Source({} if x is None else x), len(values))
+        table = _read([self], {} if x is None else x, len(values))
         return Labels.of(y).by_row(self._fit.log_density(values, table), "log_density")
-
-    def _distribution(self, x: object) -> Student:
-        if not self.model.exchangeable:
-            return Student(*self._fit.forecast(as_count(x, "steps")), self._freedom)
-        if x is None:
-            raise ValueError(f"{self.model!r} needs x, with a row for each prediction")
-        source = Source(x)
-        return Student(*self._fit.predict(self._read(source, source.rows())), self._freedom)
-
-    def _read(self, source: Source, rows: int) -> Floats:
-        if self._columns and not len(source):
-            raise ValueError(f"{self.model!r} needs x, with a row for each value of y")
-        return self._layout.read(source, rows, self._columns)
 
     def summary(self) -> Summary:
         """The coefficients with their standard errors."""
@@ -97,3 +85,31 @@ class RegressionFit(Summarised):
         title = f"{self.model!r} fitted to {self.rows:,} rows"
         header = ("term", "coefficient", "standard error")
         return Summary(title, header, rows, [f"Noise level: {self.sigma:.6g}"])
+
+
+def mean(weights: Sequence[float], fits: Sequence[RegressionFit], x: object) -> Any:
+    """The mean of a mixture of one family's fits, whose weights sum to 1."""
+    if not all(fit.model.exchangeable for fit in fits):
+        return np.dot(weights, [part.mean for part in distributions(fits, x)])
+    means = core.mixture_mean(weights, [fit._fit for fit in fits], _read(fits, x))
+    return Labels.of(x).by_row(means, "mean")
+
+
+def distributions(fits: Sequence[RegressionFit], x: object) -> list[Student]:
+    """Each of one family's predictions: at the rows of ``x``, or for that many steps."""
+    if len({fit.model.exchangeable for fit in fits}) > 1:
+        raise UnavailableError("AR predicts steps and the other models rows: use .fitted")
+    if not fits[0].model.exchangeable:
+        return [Student(*fit._fit.forecast(as_count(x, "steps")), fit._freedom) for fit in fits]
+    table = _read(fits, x)
+    return [Student(*fit._fit.predict(table), fit._freedom) for fit in fits]
+
+
+def _read(fits: Sequence[RegressionFit], x: object, rows: int | None = None) -> Floats:
+    """The columns of new data that some fit needs."""
+    if x is None:
+        raise ValueError(f"{fits[0].model!r} needs x, with a row for each prediction")
+    source, needed = Source(x), {column for fit in fits for column in fit._columns}
+    if needed and not len(source):
+        raise ValueError(f"{fits[-1].model!r} needs x, with a row for each value of y")
+    return fits[0]._layout.read(source, source.rows() if rows is None else rows, sorted(needed))

@@ -8,10 +8,11 @@ import numpy as np
 
 from .._arrays import Floats, as_floats
 from .._frames import Labels
-from ..models import RegressionFit
 from ..models._custom import require
 from ..models._family import UnavailableError
 from ..models._student import interval
+from ..models.regression import Regressions
+from ..models.regression_fit import distributions, mean
 from ._problem import Problem
 
 _NEGLIGIBLE = 1e-12
@@ -31,7 +32,12 @@ class Mixture:
             )
             if weight > 0
         ]
-        self._weighty = [part for part in self._parts if part[0] > _NEGLIGIBLE]
+        weighty = [part for part in self._parts if part[0] > _NEGLIGIBLE]
+        shares, self._fits, self._models = zip(*weighty, strict=True)
+        self._weights: list[float] = np.divide(shares, sum(shares)).tolist()
+        self._is_regression = len(problem.families) == 1 and isinstance(
+            problem.families[0], Regressions
+        )
 
     def log_density(self, y: object, x: object) -> Any:
         total: Any = -np.inf
@@ -43,15 +49,16 @@ class Mixture:
         return Labels.of(y).by_row(total, "log_density")
 
     def mean(self, x: object) -> Any:
+        if self._is_regression:
+            return mean(self._weights, self._fits, x)
         total: Any = 0.0
-        for weight, fit, model in self._weighty:
+        for weight, fit, model in zip(self._weights, self._fits, self._models, strict=True):
             advice = "predict(x) on the result of fit"
             means = require(fit, "predict", model, "predict", advice)(x)
             total = total + weight * as_floats(means, "predict")
-        return Labels.of(x).by_row(total / sum(part[0] for part in self._weighty), "mean")
+        return Labels.of(x).by_row(total, "mean")
 
     def interval(self, x: object, level: float) -> tuple[Any, Any]:
-        weights, fits, _ = zip(*self._weighty, strict=True)
-        if not all(isinstance(fit, RegressionFit) for fit in fits):
+        if not self._is_regression:
             raise UnavailableError("intervals need every model to be a Polynomial, Linear or AR")
-        return interval(weights, [fit._distribution(x) for fit in fits], level, Labels.of(x))
+        return interval(self._weights, distributions(self._fits, x), level, Labels.of(x))

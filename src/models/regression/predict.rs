@@ -1,5 +1,7 @@
 //! A fit's predictions for new rows.
 
+use std::collections::BTreeMap;
+
 use ndarray::ArrayView2;
 
 use super::design::Term;
@@ -24,6 +26,33 @@ impl Fit {
                 .extend(leverage.iter().map(|leverage| sigma * (1.0 + leverage).sqrt()));
         })?;
         Ok(prediction)
+    }
+
+    /// The mean at each row of `x` of a mixture of fits from one family, whose weights sum to 1.
+    pub fn mixed_mean(
+        parts: &[(f64, &Self)],
+        x: ArrayView2<f64>,
+        control: &Control,
+    ) -> Result<Vec<f64>> {
+        let belongs = |fit: &Self| fit.basis == parts[0].1.basis && fit.predictors.lags() == 0;
+        ensure!(
+            !parts.is_empty() && parts.iter().all(|(_, fit)| belongs(fit)),
+            "a mixture needs fits to the same data, without lags"
+        );
+        let mut sums = BTreeMap::new();
+        for (weight, fit) in parts {
+            for (&term, coefficient) in fit.terms.iter().zip(&fit.coefficients) {
+                *sums.entry(term).or_default() += weight * coefficient;
+            }
+        }
+        // A mixture's mean is one regression, and needs none of the uncertainty.
+        let (terms, coefficients) = sums.into_iter().unzip::<_, f64, _, _>();
+        let mixed = Self { terms, coefficients, whitening: Vec::new(), ..parts[0].1.clone() };
+        let mut means = Vec::with_capacity(x.nrows());
+        mixed.each_chunk(&[], x, control, |_, mean, _| {
+            means.extend(mean.iter().map(|&mean| mixed.basis.y.original(mean)));
+        })?;
+        Ok(means)
     }
 
     /// The log density of each value of `y` under [`predict`](Self::predict).

@@ -134,6 +134,18 @@ impl Fit {
     }
 }
 
+#[pyfunction]
+fn mixture_mean<'py>(
+    py: Python<'py>,
+    weights: Vec<f64>,
+    fits: Vec<Bound<'py, Fit>>,
+    x: PyReadonlyArray2<f64>,
+) -> PyResult<Vector<'py>> {
+    let parts: Vec<_> = weights.into_iter().zip(fits.iter().map(|fit| &fit.get().0)).collect();
+    let x = x.as_array();
+    Ok(patiently(py, |control| models::Fit::mixed_mean(&parts, x, control))?.into_pyarray(py))
+}
+
 /// For each row, a lower quantile of the mixture whose parts are the rows of `centres` and `scales`.
 #[pyfunction]
 fn mixture_quantile<'py>(
@@ -155,5 +167,6 @@ pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_class::<Regressions>()?;
     module.add_class::<Fit>()?;
     module.add("MAX_PREDICTORS", models::MAX_PREDICTORS)?;
+    module.add_function(wrap_pyfunction!(mixture_mean, module)?)?;
     module.add_function(wrap_pyfunction!(mixture_quantile, module)?)
 }

@@ -124,3 +124,34 @@ def test_refit_shares_its_warm_up_and_continues_a_series():
 def test_a_learners_own_error_comes_through_with_advice():
     with pytest.raises(ZeroDivisionError, match="raise warm_up"):
         sw.select(Y, [Refit(lambda y, x: 1 / 0, normal_score, exchangeable=False)])
+
+
+class Narrow:
+    """Impossible for the largest value, and far behind everywhere else."""
+
+    exchangeable = True
+
+    def __init__(self, slope):
+        self.slope = slope
+
+    def log_predictive(self, y, x=None):
+        return self.log_density(y)
+
+    def fit(self, y, x=None):
+        return self
+
+    def log_density(self, y, x=None):
+        return np.where(y == Y.max(), -np.inf, -1e4 * self.slope * y)
+
+
+def test_the_slow_switch_is_the_scheme_with_first_rounds_even_far_apart():
+    models, copies = [Narrow(1), Narrow(2)], len(Y) + 1
+    choice = sw.select(Y, models, method="slow_switch", order="given", prior=[1, 3])
+    run = sw.Switch(
+        [1, 3] * (copies + 1),
+        transient=range(2, 2 * copies + 2),
+        final=[0, 1],
+        first_round=np.repeat([0, *range(copies)], 2),
+    ).run(np.tile(choice.scores, copies + 1))
+    assert_allclose(choice.log_predictive, run.log_predictive, rtol=1e-12)
+    assert_allclose(choice.posterior, run.next_weights[:2] / run.next_weights[:2].sum())

@@ -107,3 +107,15 @@ def test_sunspots_and_inflation_get_their_known_orders():
     for most in (12, 20):
         assert sw.select(sunspots, map(AR, range(most + 1))).best == AR(9)
         assert sw.select(inflation, map(AR, range(most + 1))).best == AR(3)
+
+
+def test_dates_count_as_calendar_years():
+    dates = pd.date_range("1990-01-01", periods=150, freq="100D")
+    years = 1990 + np.arange(150) * 100 / 365.2425
+    y = 3 * (years - 2000) + Y - Y.mean()
+    dated, plain = sw.select(y, DEGREES[:2], dates), sw.select(y, DEGREES[:2], years)
+    assert_allclose(dated.posterior, plain.posterior, atol=1e-8)
+    assert dated.parameters["x"] == pytest.approx(plain.parameters["x"])
+    assert_allclose(dated.predict(dates[-2:]), plain.predict(years[-2:]))
+    with pytest.raises(ValueError, match=r"missing \(NaN\) at row 1"):
+        sw.select(y[:2], DEGREES, np.array(["1990-01", "NaT"], "datetime64[M]"))

@@ -76,3 +76,29 @@ def test_order_and_units_change_nothing(decimals):
 def test_a_value_outside_the_range_is_named():
     with pytest.raises(ValueError, match=r"y is 2.0 at row 1, outside"):
         sw.select([0.5, 2, 0.1], [Histogram(2, (0, 1))])
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_ties_that_arithmetic_has_blurred_are_still_ties(dtype):
+    high, low = np.random.default_rng(0).normal(100, 3, (2, 3000)).round()
+    blurred = sw.select((high / 10).astype(dtype) - (low / 10).astype(dtype), BINS, method="bic")
+    assert blurred.best == sw.select(high - low, BINS, method="bic").best
+    assert blurred.best.bins < 25
+
+
+def test_an_uneven_grid_gets_about_as_many_bins_as_unrounded_values():
+    random = np.random.default_rng(0)
+    inches, amounts = random.normal(68, 3, 3000), random.lognormal(2, 0.4, 3000)
+    two_digits = [float(f"{amount:.2g}") for amount in amounts]
+    for exact, rounded in [(inches, (inches.round() * 2.54).round()), (amounts, two_digits)]:
+        assert sw.select(rounded, BINS).best.bins < 1.5 * sw.select(exact, BINS).best.bins
+
+
+def test_more_bins_than_tabulated_logs_score_by_laplaces_rule():
+    scores = Histogram(10**5, (0, 1)).log_predictive([0.25, 0.75])
+    assert_allclose(scores, [0, np.log(10**5 / (10**5 + 1))], atol=1e-14)
+
+
+def test_a_fitted_histogram_draws_its_density():
+    fit = Histogram(4).fit([0.1, 0.2, 0.3, 0.9])
+    assert_allclose(fit.plot().axes[0].patches[0].get_data().values, fit.heights)

@@ -119,3 +119,10 @@ def test_the_demo_reports_and_draws(tmp_path):
     assert "switch chooses Markov(2)" in output
     assert "bits over Bayes" in output
     assert (tmp_path / "demo.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_the_parameters_are_the_probabilities_of_the_transitions_seen():
+    parameters = Markov(1).fit("abcabd").parameters
+    assert parameters.keys() == {("a",), ("b",), ("c",)}
+    assert parameters["a",] == pytest.approx({"b": 3 / 6})
+    assert parameters["b",] == pytest.approx({"c": 2 / 6, "d": 2 / 6})

@@ -202,3 +202,10 @@ def test_results_print_and_plot_users_names_as_text():
 def test_bad_requests_name_their_cause(call, message):
     with pytest.raises(ValueError, match=message):
         call()
+
+
+def test_a_long_path_is_drawn_as_bands_that_include_the_choice():
+    choice = sw.select(np.random.default_rng(0).beta(2, 5, 5000), map(Histogram, range(1, 60)))
+    bands = choice.plot().axes[1].collections
+    assert repr(choice.best) in [band.get_label() for band in bands]
+    assert bands[-1].get_label() == "53 others"
