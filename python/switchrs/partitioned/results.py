@@ -104,4 +104,6 @@ class PartitionedChangepoints(_Partitioned):
     @property
     def changes(self) -> Any:
         """A lazy frame of all changes: the series, the time, ``location`` and ``confidence``."""
-        return dd.from_delayed([part.changes for part in self.parts], self._plan.empty.changes)
+        # Where Dask does not know a key's categories, the empty result has another type for it.
+        changes = [part.changes for part in self.parts]
+        return dd.from_delayed(changes, self._plan.empty.changes, verify_meta=False)

@@ -77,7 +77,8 @@ def test_a_second_run_resumes_the_first(table):
 def test_changepoints_are_those_in_memory_even_with_empty_partitions(table):
     table = table[table.unique_id.isin(["s1", "s2"])]
     local = sw.changepoints("y", data=table, **OPTIONS)
-    found = sw.changepoints("y", data=spread(table, 5), **OPTIONS)
+    data = spread(table, 5).astype({"unique_id": "category"})
+    found = sw.changepoints("y", data=data, **OPTIONS)
     probability, fitted, changes = dask.compute(found.probability, found.fitted, found.changes)
     pd.testing.assert_series_equal(probability, local.probability, check_exact=True)
     pd.testing.assert_series_equal(fitted, local.fitted, check_exact=True)
