@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
+from functools import cache
 
 import polars as pl
 
@@ -25,6 +26,7 @@ _LARGEST = {"year": 9999, "quarter": 4, "month": 12}
 _CLOCK = r"(?i)^(?<hour>\d\d?)[:h](?<minute>\d\d)(:(?<second>\d\d(\.\d+)?))?\s*((?<half>[ap])m)?"
 
 
+@cache
 def unit(name: str) -> str | None:
     """The part of a date that a column is named after."""
     for own, spellings in _UNITS.items():

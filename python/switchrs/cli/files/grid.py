@@ -87,7 +87,7 @@ def _notes(cells: pl.DataFrame) -> Bools:
         return np.zeros(len(cells), bool)
     notes = first.str.contains(r"^\s*(#(\s|$)|```)").fill_null(False).to_numpy(writable=True)
     tail = cells.tail(50)
-    if cells.width > 1 and not (lone := _empty(tail.drop(first.name))).all():
+    if cells.width > 1 and (lone := _empty(tail.drop(first.name)))[-1] and not lone.all():
         below = np.arange(len(tail)) > np.flatnonzero(~lone)[-1]
         # Among words, such as categories, it takes more than a word to make a note.
         wordy = kinds.of(first.head(len(cells) - int(below.sum()))) == "text"

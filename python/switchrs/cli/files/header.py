@@ -64,11 +64,11 @@ def _by_shape(rows: Sequence[Sequence[str]], wide: list[int]) -> int | None:
 
 
 def _extent(row: Sequence[str]) -> int:
-    return max((place for place, cell in enumerate(row, 1) if cell.strip()), default=0)
+    return next((place for place in range(len(row), 0, -1) if row[place - 1].strip()), 0)
 
 
 def _count(row: Sequence[str]) -> int:
-    return sum(bool(cell.strip()) for cell in row)
+    return sum(map(bool, map(str.strip, row)))
 
 
 def _is_text(row: Sequence[str]) -> bool:

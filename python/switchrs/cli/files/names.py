@@ -6,6 +6,7 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Sequence
+from functools import cache
 
 _UNNAMED = "column_"
 
@@ -15,6 +16,7 @@ def fold(name: str) -> str:
     return re.sub(r"[\s_\-]+", "", _bare(name).casefold()).strip("'")
 
 
+@cache
 def words(name: str) -> str:
     """A name's words between underscores, so that ``StoreID`` is ``store_id``."""
     apart = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", _bare(name))

@@ -121,8 +121,10 @@ class Sheet:
             return self._decimal
         head = self.grid.cells.head(_SAMPLE)
         texts = [own for own in head if own.dtype == pl.String and self.kind(own.name) == "numbers"]
-        marks = {numbers.mark_shown(numbers.plain(own)) for own in texts} - {None}
-        return marks.pop() if len(marks) == 1 else None
+        text = numbers.plain(pl.concat(texts)) if texts else pl.Series(dtype=pl.String)
+        point, comma = numbers.fits(text, "."), numbers.fits(text, ",")
+        shown = {".": (point & ~comma).any(), ",": (comma & ~point).any()}
+        return max(shown, key=shown.__getitem__) if shown["."] != shown[","] else None
 
     def _numbers(self, cells: pl.Series) -> pl.Series:
         if cells.dtype.is_numeric() or cells.dtype in (pl.Boolean, pl.Null):

@@ -68,9 +68,10 @@ def _joined(new: pl.DataFrame, sheet: Sheet | None, beside: list[str], typed: bo
         return new
     cells = sheet.grid.cells
     columns = {name: sheet.typed(name) if typed else cells[name] for name in beside}
+    taken = set(map(str.casefold, beside))
     for column in new:
         name = column.name
-        while name.casefold() in map(str.casefold, columns):
+        while name.casefold() in taken or name in columns:
             name = f"switchrs_{name}"
         columns[name] = column
     return pl.DataFrame(columns)
