@@ -100,7 +100,8 @@ def bench_tiny():
         lines = [["combine", path], *([name, path, *own[0].split()] for name, own in CALLS.items())]
         lines.append(["reproduce", "partition-inconsistency"])
         floor, *times = best_times(
-            _python("-c", "import gc, os; gc.disable(); import numpy, polars, click; os._exit(0)"), *(_command(*line) for line in lines)
+            _python("-c", "import gc, os; gc.disable(); import numpy, polars, click; os._exit(0)"),
+            *(_command(*line) for line in lines),
         )
     for line, ours in zip(lines, times, strict=True):
         yield Row(f"{line[0]}, tiny", "starting Python with NumPy, polars and click", ours, floor)

@@ -7,6 +7,7 @@ import shlex
 from pathlib import Path
 
 import pytest
+
 from command import printed
 
 ROOT = Path(__file__).parents[2]
