@@ -3,6 +3,7 @@
 import json
 import os
 import time
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -105,14 +106,38 @@ def bench_tables():
 
     rows = np.arange(2_000_000)
     y = np.random.default_rng(0).normal(size=len(rows)) + 5.0 * (rows // 100 % 2)
-    frame = pd.DataFrame({"id": (rows // 200).astype(str), "ds": rows % 200, "y": y})
+    keys = {"integer": rows // 200, "text": (rows // 200).astype(str)}
+    for name, key in keys.items():
+        frame = pd.DataFrame({"id": key, "ds": rows % 200, "y": y})
+        table = partial(sw.changepoints, "y", data=frame, by="id", time="ds")
+        one, two, single = best_times(
+            partial(table, threads=1),
+            partial(table, threads=2),
+            lambda: sw.changepoints(y),
+            budget=3,
+        )
+        yield Row(
+            f"10,000 series of 200, {name} keys", "one series of that size", one, single, 1 / 1.5
+        )
+        yield Row("the same on two threads", "one thread", two, one, 1.7)
 
-    def table(threads):
-        return lambda: sw.changepoints("y", data=frame, by="id", time="ds", threads=threads)
 
-    one, two, single = best_times(table(1), table(2), lambda: sw.changepoints(y))
-    yield Row("10,000 series of 200", "one series of that size", one, single, 1 / 1.5)
-    yield Row("the same on two threads", "one thread", two, one, 1.7)
+def bench_small():
+    import pandas as pd
+    import polars as pl
+
+    for n in (40, 237):
+        y = np.random.default_rng(0).normal(size=n) + 5.0 * (np.arange(n) >= n // 2)
+        forms = {
+            "array": y,
+            "float32": y.astype("f4"),
+            "pandas": pd.Series(y),
+            "polars": pl.Series(y),
+        }
+        for name, form in forms.items():
+            yield _beside(
+                f"n = {n}, {name}", form, "ruptures KernelCPD", lambda y: _kernel_cpd(np.asarray(y))
+            )
 
 
 def _ours(y):

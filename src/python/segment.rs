@@ -2,13 +2,13 @@
 
 use std::path::PathBuf;
 
-use numpy::{IntoPyArray, PyArray1, PyReadonlyArray1, PyReadonlyArray2};
+use numpy::{IntoPyArray, PyArray1, PyReadonlyArray1, PyReadonlyArray2, PyReadwriteArray1};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
 use super::shared::Shared;
 use super::watch::watched;
-use crate::segment::{Column, Detector, Family, Segmentation, Segmenter};
+use crate::segment::{Column, Detector, Family, Segment, Segmenter};
 
 const FAMILIES: [(&str, Family); 3] =
     [("real", Family::Real), ("counts", Family::Counts), ("categories", Family::Categories)];
@@ -24,30 +24,20 @@ fn columns(named: Vec<(String, String)>) -> PyResult<Vec<Column>> {
     named.into_iter().map(column).collect()
 }
 
-/// Series end to end: each row's probability, each segment's first row, and for each of its
-/// columns the kind, value, slope and noise.
-type Flat<'py> = (Array<'py, f64>, Array<'py, i64>, Array<'py, f64>);
+/// Series end to end: each segment's first row, and for each of its columns the kind, value,
+/// slope and noise.
+type Flat<'py> = (Array<'py, i64>, Array<'py, f64>);
 
-fn flatten(py: Python<'_>, found: Vec<Segmentation>) -> Flat<'_> {
-    let (mut probability, mut starts, mut fits) = (Vec::new(), Vec::new(), Vec::new());
-    let rows: usize = found.iter().map(|series| series.probability.len()).sum();
-    for series in found {
-        for segment in series.segments {
-            starts.push((probability.len() + segment.start) as i64);
-            fits.extend(
-                segment
-                    .fits
-                    .iter()
-                    .flat_map(|fit| [f64::from(fit.kind as u8), fit.value, fit.slope, fit.noise]),
-            );
+fn flatten(py: Python<'_>, found: Vec<Vec<Segment>>) -> Flat<'_> {
+    let (mut starts, mut fits, mut row) = (Vec::new(), Vec::new(), 0);
+    for segment in found.into_iter().flatten() {
+        starts.push(row as i64);
+        row += segment.end - segment.start;
+        for fit in segment.fits {
+            fits.extend([f64::from(fit.kind as u8), fit.value, fit.slope, fit.noise]);
         }
-        match probability.is_empty() {
-            true => probability = series.probability,
-            false => probability.extend(series.probability),
-        }
-        probability.reserve_exact(rows - probability.len());
     }
-    (probability.into_pyarray(py), starts.into_pyarray(py), fits.into_pyarray(py))
+    (starts.into_pyarray(py), fits.into_pyarray(py))
 }
 
 #[pyclass(name = "Segmenter", module = "switchrs._core.segment", frozen)]
@@ -72,12 +62,14 @@ impl PySegmenter {
         &self,
         values: PyReadonlyArray2<'py, f64>,
         lengths: PyReadonlyArray1<usize>,
+        mut probability: PyReadwriteArray1<f64>,
         threads: Option<usize>,
         progress: Option<Py<PyAny>>,
     ) -> PyResult<Flat<'py>> {
         let (py, view, lengths) = (values.py(), values.as_array(), lengths.as_array().to_vec());
+        let probability = probability.as_slice_mut()?;
         let found = watched(py, threads, progress.as_ref(), |control| {
-            self.0.run_many(view, &lengths, control)
+            self.0.run_many(view, &lengths, probability, control)
         })??;
         Ok(flatten(py, found))
     }

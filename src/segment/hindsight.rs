@@ -5,6 +5,9 @@
 
 use std::hint::select_unpredictable;
 
+use ndarray::{ArrayView2, Axis};
+
+use super::filter::Filter;
 use super::slots::{Group, each};
 use super::starts::{Merge, Starts};
 use crate::numeric::{LANES, Lanes, X8, dispatch};
@@ -38,7 +41,22 @@ impl History {
         rows * (size_of::<Birth>() + slots * size_of::<f32>())
     }
 
-    pub fn with_room(rows: usize, groups: usize) -> Result<Self> {
+    /// Runs the forward pass.
+    pub fn of(filter: &mut Filter, values: ArrayView2<f64>, control: &Control) -> Result<Self> {
+        let mut history = Self::with_room(values.nrows(), filter.starts.groups())?;
+        for block in values.axis_chunks_iter(Axis(0), filter.rows_per_report()) {
+            let rows = block.as_standard_layout();
+            let cells = rows.as_slice().expect("the layout is standard");
+            dispatch!(isa => for row in cells.chunks_exact(block.ncols()) {
+                let merge = filter.step::<X8<_>>(isa, row);
+                history.record(merge, filter.ended());
+            });
+            control.report(block.nrows() as u64)?;
+        }
+        Ok(history)
+    }
+
+    fn with_room(rows: usize, groups: usize) -> Result<Self> {
         let (mut births, mut ended) = (Vec::new(), Vec::new());
         let reserved = births.try_reserve_exact(rows).and(ended.try_reserve_exact(rows * groups));
         reserved
@@ -47,7 +65,7 @@ impl History {
     }
 
     #[inline(always)]
-    pub fn record(&mut self, merge: Option<Merge>, ended: &[Group]) {
+    fn record(&mut self, merge: Option<Merge>, ended: &[Group]) {
         let birth = merge.map_or(Birth { slot: GAP, heir: GAP, share: 0.0 }, |merge| Birth {
             slot: merge.slot as u16,
             heir: self.slot_of(merge.heir),
@@ -71,10 +89,15 @@ impl History {
         }
     }
 
-    /// The probability of a change at each row, given the candidates after the last one. Also the
-    /// likeliest start of the last segment, of the one before that, and so on; in row order.
-    pub fn look_back(&self, last: &Starts, control: &Control) -> Result<(Vec<f64>, Vec<usize>)> {
-        let (mut probability, mut trail) = (vec![0.0; self.births.len()], Trail::new(last));
+    /// Writes the probability of a change at each row, given the candidates after the last one.
+    /// Returns the likeliest start of the last segment, of the one before that, and so on; in row order.
+    pub fn look_back(
+        &self,
+        last: &Starts,
+        probability: &mut [f64],
+        control: &Control,
+    ) -> Result<Vec<usize>> {
+        let mut trail = Trail::new(last);
         let (first, block) = (last.opening() as usize + 1, WORK_PER_REPORT / self.groups);
         for from in (first..self.births.len()).step_by(block).rev() {
             dispatch!(isa => {
@@ -89,7 +112,7 @@ impl History {
             control.report(0)?;
         }
         trail.locations.reverse();
-        Ok((probability, trail.locations))
+        Ok(trail.locations)
     }
 }
 

@@ -28,11 +28,13 @@ mod prior;
 mod recent;
 mod roster;
 mod scale;
+mod segmentation;
 mod slots;
 mod starts;
 
 pub use column::{Column, Family, MAX_CATEGORIES, MAX_COLUMNS};
 pub use fit::{Fit, Kind};
-pub use offline::{MAX_CELLS, Segment, Segmentation, Segmenter, changepoints};
+pub use offline::{MAX_CELLS, Segmenter, changepoints};
 pub use online::{Detector, Verdict};
+pub use segmentation::{Segment, Segmentation};
 pub use starts::MAX_STARTS;

@@ -8,9 +8,10 @@ use super::fit::Fit;
 use super::hindsight::History;
 use super::learners::Learner;
 use super::scale::Scale;
+use super::segmentation::{Segment, Segmentation};
 use super::starts::{MAX_STARTS, Starts};
 use crate::error::ensure;
-use crate::numeric::{Isa, LANES, X8, dispatch};
+use crate::numeric::LANES;
 use crate::{Control, Result, memory};
 
 /// The most rows × starts in one series. Each takes four bytes.
@@ -18,33 +19,6 @@ pub const MAX_CELLS: usize = 1_600_000_000;
 /// By default this many candidate starts are kept, except that the shortest series keep them all.
 const STARTS: usize = 8;
 const EXACT_ROWS: usize = 32;
-
-/// The rows from `start` up to, but not including, `end`.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Segment {
-    /// The first row.
-    pub start: usize,
-    /// One past the last row.
-    pub end: usize,
-    /// One for each column.
-    pub fits: Vec<Fit>,
-}
-
-/// The changes in one series.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Segmentation {
-    /// The probability, given all rows, that each row is the first of a new segment.
-    pub probability: Vec<f64>,
-    /// The segments in order. Together they cover every row.
-    pub segments: Vec<Segment>,
-}
-
-impl Segmentation {
-    /// The first row of each segment after the first.
-    pub fn locations(&self) -> Vec<usize> {
-        self.segments.iter().skip(1).map(|segment| segment.start).collect()
-    }
-}
 
 /// The changes in one column of measurements, where NaN is a gap.
 pub fn changepoints(y: &[f64]) -> Result<Segmentation> {
@@ -86,33 +60,38 @@ impl Segmenter {
     pub fn run(&self, values: ArrayView2<f64>, control: &Control) -> Result<Segmentation> {
         self.check_size(&[values.nrows()])?;
         self.check(values)?;
-        self.run_checked(values, control)
+        let mut probability = vec![0.0; values.nrows()];
+        let segments = self.run_checked(values, &mut probability, control)?;
+        Ok(Segmentation { probability, segments })
     }
 
-    /// The changes in series that lie end to end and have these lengths, on threads.
+    /// The segments of series that lie end to end and have these lengths, on threads. Writes each
+    /// row's probability of a change. Segments count rows from the start of their own series.
     pub fn run_many(
         &self,
         values: ArrayView2<f64>,
         lengths: &[usize],
+        mut probability: &mut [f64],
         control: &Control,
-    ) -> Result<Vec<Segmentation>> {
+    ) -> Result<Vec<Vec<Segment>>> {
         let total = lengths.iter().fold(0usize, |total, &length| total.saturating_add(length));
         ensure!(
-            total == values.nrows(),
-            "the lengths add up to {total}, but there are {} rows",
-            values.nrows()
+            [values.nrows(), probability.len()] == [total; 2],
+            "the lengths add up to {total}, but there are {} rows and room for {} probabilities",
+            values.nrows(),
+            probability.len()
         );
         self.check_size(lengths)?;
         self.check(values)?;
-        let mut found = vec![Segmentation::default(); lengths.len()];
-        let mut rest = values;
+        let (mut found, mut rest) = (vec![Vec::new(); lengths.len()], values);
         let series = lengths.iter().map(move |&length| {
             let own;
             (own, rest) = rest.split_at(Axis(0), length);
-            own
+            (own, probability.split_off_mut(..length).expect("the lengths add up"))
         });
-        control.for_each(series.zip(&mut found), |(series, found)| {
-            *found = self.run_checked(series, control)?;
+        control.for_each(series.zip(&mut found), |((series, probability), found)| {
+            probability.fill(0.0);
+            *found = self.run_checked(series, probability, control)?;
             Ok(())
         })?;
         Ok(found)
@@ -137,26 +116,28 @@ impl Segmenter {
         })
     }
 
-    fn run_checked(&self, values: ArrayView2<f64>, control: &Control) -> Result<Segmentation> {
-        let (rows, starts) = (values.nrows(), self.starts_for(values.nrows()));
-        if rows == 0 {
-            return Ok(Segmentation::default());
+    /// `probability` comes filled with zeros.
+    fn run_checked(
+        &self,
+        values: ArrayView2<f64>,
+        probability: &mut [f64],
+        control: &Control,
+    ) -> Result<Vec<Segment>> {
+        if values.is_empty() {
+            return Ok(Vec::new());
         }
-        let (mut filter, scales) = self.prepare(values, starts, control)?;
-        let history = forward(&mut filter, values, control)?;
-        let varies = |column: ArrayView1<f64>| {
-            let mut present = column.into_iter().filter(|value| !value.is_nan());
-            present.next().is_some_and(|first| present.any(|value| value != first))
+        let (mut filter, scales) =
+            self.prepare(values, self.starts_for(values.nrows()), control)?;
+        let locations = if values.columns().into_iter().any(varies) {
+            History::of(&mut filter, values, control)?.look_back(
+                &filter.starts,
+                probability,
+                control,
+            )?
+        } else {
+            control.report(values.nrows() as u64).map(|()| Vec::new())?
         };
-        let (probability, locations) = match values.columns().into_iter().any(varies) {
-            true => history.look_back(&filter.starts, control)?,
-            false => (vec![0.0; rows], Vec::new()),
-        };
-        drop(history);
-        Ok(Segmentation {
-            probability,
-            segments: self.describe(values, &locations, &scales, control)?,
-        })
+        self.describe(values, &locations, &scales, control)
     }
 
     /// A filter that has seen no rows, but knows the scale of each column.
@@ -205,21 +186,7 @@ fn report_if_long(rows: usize, control: &Control) -> Result<()> {
     if rows < 1000 { Ok(()) } else { control.report(0) }
 }
 
-fn forward(filter: &mut Filter, values: ArrayView2<f64>, control: &Control) -> Result<History> {
-    let mut history = History::with_room(values.nrows(), filter.starts.groups())?;
-    for block in values.axis_chunks_iter(Axis(0), filter.rows_per_report()) {
-        let rows = block.as_standard_layout();
-        let cells = rows.as_slice().expect("the layout is standard");
-        dispatch!(isa => forward_block(isa, filter, cells, &mut history));
-        control.report(block.nrows() as u64)?;
-    }
-    Ok(history)
-}
-
-#[inline(always)]
-fn forward_block<S: Isa>(isa: S, filter: &mut Filter, cells: &[f64], history: &mut History) {
-    for row in cells.chunks_exact(filter.learners.len()) {
-        let merge = filter.step::<X8<S>>(isa, row);
-        history.record(merge, filter.ended());
-    }
+fn varies(column: ArrayView1<f64>) -> bool {
+    let mut present = column.into_iter().filter(|value| !value.is_nan());
+    present.next().is_some_and(|first| present.any(|value| value != first))
 }

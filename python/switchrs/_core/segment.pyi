@@ -15,9 +15,10 @@ class Segmenter:
         self,
         values: NDArray[np.float64],
         lengths: NDArray[np.uintp],
+        probability: NDArray[np.float64],
         threads: int | None,
         progress: Callable[[int], object] | None,
-    ) -> tuple[NDArray[np.float64], NDArray[np.int64], NDArray[np.float64]]: ...
+    ) -> tuple[NDArray[np.int64], NDArray[np.float64]]: ...
 
 @final
 class Detector:

@@ -111,8 +111,9 @@ def _run(
     series: Series, bounds: Indices, starts: int | None, threads: int | None, progress: Progress
 ) -> _Found:
     segmenter, lengths = Segmenter(series.described(), starts), np.diff(bounds).astype(np.uintp)
+    probability = np.empty(len(series.values))
     with reporting(progress, len(series.values), "row") as report:
-        probability, firsts, fits = segmenter.run(series.values, lengths, threads, report)
+        firsts, fits = segmenter.run(series.values, lengths, probability, threads, report)
     return probability, firsts, fits.reshape(-1, len(series.columns), 4)
 
 

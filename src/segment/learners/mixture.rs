@@ -127,7 +127,7 @@ impl Mixture {
     fn learn_noise<V: Lanes>(&mut self, squares: [V; KINDS], outlier: V, fresh: V::Mask) {
         let isa = outlier.isa();
         let (streak, count): (V, V) = (self.streak.get(isa), self.count.get(isa));
-        let kept = outlier * (streak - 1.0) + 1.0;
+        let kept = floored(outlier * (streak - 1.0) + 1.0, 0.0);
         let fade = kept * reciprocal(count + NOISE_WEIGHT) * -FADING + 1.0;
         self.streak.restart_or(fresh, 0.5, streak + (outlier - streak) * STREAK_GAIN);
         self.count.restart_or(fresh, 0.0, count.mul_add(fade, kept));
