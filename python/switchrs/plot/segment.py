@@ -73,9 +73,10 @@ def _data_above(
     style.line(below, x, probability, meaning, 0)
     below.set(xlabel=name, ylabel=meaning, ylim=(-0.03, 1.03))
     if x.dtype.kind == "M":
-        from matplotlib.dates import ConciseDateFormatter
+        from matplotlib import dates
 
-        below.xaxis.set_major_formatter(ConciseDateFormatter(below.xaxis.get_major_locator()))
+        concise: Any = dates.ConciseDateFormatter
+        below.xaxis.set_major_formatter(concise(below.xaxis.get_major_locator()))
     return figure, panels, x
 
 

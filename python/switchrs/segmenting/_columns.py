@@ -79,12 +79,14 @@ def _title(name: Hashable, flat: bool) -> str:
     return "y" if flat and name == "y" else f"column {name!r}"
 
 
-def _split(y: object) -> tuple[list[Hashable], list[NDArray[Any]], bool]:
+def _split(y: Any) -> tuple[list[Hashable], list[NDArray[Any]], bool]:
+    if type(y).__name__ == "Series" and _is_plain(y.dtype):  # Wrapping outlasts a short run.
+        return [_name(y)], [y.to_numpy()], True
     if (wrapped := _frames.wrap(y)) is not None:
         import narwhals as nw
 
         if isinstance(wrapped, nw.Series):
-            return ["y" if wrapped.name in (None, "") else wrapped.name], [_cells(wrapped)], True
+            return [_name(wrapped)], [_cells(wrapped)], True
         return list(wrapped.columns), [_cells(own) for own in wrapped.iter_columns()], False
     array = as_array(y, "y")
     if array.dtype.kind == "U" and isinstance(y, list | tuple):
@@ -97,6 +99,17 @@ def _split(y: object) -> tuple[list[Hashable], list[NDArray[Any]], bool]:
             f"y must be a series, or a table of rows × columns, but it is {found}"
         )
     return list(range(array.shape[1])), list(array.T), False
+
+
+def _name(series: Any) -> Hashable:
+    return "y" if series.name in (None, "") else cast(Hashable, series.name)
+
+
+def _is_plain(dtype: Any) -> bool:
+    """Whether a type of pandas or polars holds numbers that are no codes of categories."""
+    if isinstance(dtype, np.dtype):
+        return dtype.kind in "iuf"
+    return hasattr(dtype, "is_float") and bool(dtype.is_float() or dtype.is_integer())
 
 
 def _cells(series: Any) -> NDArray[Any]:
@@ -135,7 +148,7 @@ def _read_column(
         labels, codes = _encode(cells, title)
         if family or isinstance(cells, _Coded) or _are_categories(labels, codes, title):
             return Column(name, "categories", labels), codes
-        cells = np.where(np.isnan(codes), None, cells)
+        cells = np.where(np.isnan(codes), np.array(None), cells)
     if cells.dtype.kind == "M":
         raise TypeError(
             f"{title} holds dates. Make it the index, or pass data= and name it in time=."

@@ -8,8 +8,8 @@ from functools import partial
 from typing import TYPE_CHECKING, Any, TypeAlias, cast, overload
 
 import numpy as np
+from numpy.typing import NDArray
 
-from .. import _frames
 from .._arrays import Floats, Indices, as_count, as_threads
 from .._core.segment import Segmenter
 from .._frames import Labels
@@ -22,6 +22,7 @@ from .result import Changepoints
 if TYPE_CHECKING:
     from .._tables import Table
 
+_Lengths: TypeAlias = NDArray[np.uintp]
 _Found: TypeAlias = tuple[Floats, Indices, Floats]
 
 
@@ -102,15 +103,16 @@ def changepoints(
         return _in_table(y, data, by, time, family, run)
     if by is not None or time is not None or isinstance(y, str):
         raise TypeError("to name columns, pass the data frame as data=")
-    y = y if (wrapped := _frames.wrap(y)) is None else wrapped  # Once, since it is slow.
     series = _columns.read(y, family)
-    return Changepoints(series, Labels.of(y), *run(series, np.array([0, len(series.values)])))
+    return Changepoints(
+        series, Labels.of(y), *run(series, np.array([len(series.values)], np.uintp))
+    )
 
 
 def _run(
-    series: Series, bounds: Indices, starts: int | None, threads: int | None, progress: Progress
+    series: Series, lengths: _Lengths, starts: int | None, threads: int | None, progress: Progress
 ) -> _Found:
-    segmenter, lengths = Segmenter(series.described(), starts), np.diff(bounds).astype(np.uintp)
+    segmenter = Segmenter(series.described(), starts)
     probability = np.empty(len(series.values))
     with reporting(progress, len(series.values), "row") as report:
         firsts, fits = segmenter.run(series.values, lengths, probability, threads, report)
@@ -123,7 +125,7 @@ def _in_table(
     by: object,
     time: Hashable,
     family: Families,
-    run: Callable[[Series, Indices], _Found],
+    run: Callable[[Series, _Lengths], _Found],
 ) -> Changepoints | ChangepointsBySeries:
     from .._tables import Table
 
@@ -138,7 +140,7 @@ def _in_table(
     times = _times(table, time, labels)
     if times is not None and split.order is not None:
         times = times[split.order]
-    probability, firsts, fits = run(series, split.bounds)
+    probability, firsts, fits = run(series, np.diff(split.bounds).astype(np.uintp))
     whole = Changepoints(series, labels, probability, firsts, fits, times, split)
     if not split.groups:
         return whole

@@ -118,7 +118,7 @@ class ChangeDetector(Summarised):
     def update(self, value: Any) -> float:
         """Learns one value, or one row, and returns :attr:`probability`. NaN or None is a gap."""
         if self._takes_a_number and isinstance(value, _NUMBERS):
-            return self._core.update_one(value)
+            return self._core.update_one(float(value))
         row = self._as_row(value)
         with self._lock, self._keeping_codes():
             return self._core.update(list(map(self._number, range(len(row)), row)))

@@ -24,6 +24,7 @@ DAYS = pd.date_range("2024-01-01", periods=80, name="day")
         lambda y: y.astype(object),
         lambda y: y.repeat(2)[::2],
         lambda y: y[:, None],
+        lambda y: pl.Series(y).cast(pl.Int16),
         lambda y: pd.DataFrame({"a": y}, dtype="Int64"),
         lambda y: pl.DataFrame({"a": y}),
     ],
@@ -122,7 +123,7 @@ def test_progress_reaches_the_total_and_can_stop_the_call():
         raise KeyboardInterrupt
 
     with pytest.raises(KeyboardInterrupt):
-        sw.changepoints(np.zeros(20_000), starts=4000, progress=stop)
+        sw.changepoints(np.arange(20_000), starts=4000, progress=stop)
 
 
 def test_the_plot_shows_data_fit_and_probability_under_literal_names():
