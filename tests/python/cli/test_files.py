@@ -197,6 +197,7 @@ def test_a_lone_column_may_have_decimal_commas(saved):
 def test_a_lone_columns_bad_first_cell_is_not_its_name(saved):
     assert "row 2 of column 'flow'" in refusal("changepoints", saved("flow\n#DIV/0!\n1\n2\n"))
     assert Source(saved("The Nile\nBy year\n\nflow\n1\n2\n")).read().names == ["flow"]
+    assert Source(saved("Nile\nExported: today\nflow\n1\n2\n")).read().names == ["flow"]
 
 
 def test_a_quote_inside_a_word_joins_no_rows(saved):

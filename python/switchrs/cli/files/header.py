@@ -56,11 +56,15 @@ def _by_shape(rows: Sequence[Sequence[str]], wide: list[int]) -> int | None:
             return None
         if below is None or data is None or data <= below:
             return place
-        # Only an empty row tells a title from the name of a lone column whose first cell is bad.
+        # A lone column's name may stand above a bad cell, so a title must show that it is one.
         last = max(own for own in wide if own < data) if _count(rows[place]) == 1 else below
-        if all(map(_count, rows[place:last])):
+        if all(_count(row) and not _is_remark(row) for row in rows[place:last]):
             return place
     return None
+
+
+def _is_remark(row: Sequence[str]) -> bool:
+    return _count(row) == 1 and bool(re.search(r"^(# |```)|\w: ", "".join(row)))
 
 
 def _extent(row: Sequence[str]) -> int:
