@@ -28,7 +28,8 @@ pub fn spread(values: &[f64], range: Option<(f64, f64)>, control: &Control) -> R
     if !has_ties {
         return Ok(spread);
     }
-    let mut rows: Vec<(f64, u32)> = values.iter().copied().zip(0..).collect();
+    // Adding 0 turns the −0 that rounding leaves into 0, so that both keep their rows' order.
+    let mut rows: Vec<(f64, u32)> = values.iter().map(|value| value + 0.0).zip(0..).collect();
     rows.sort_by(|a, b| a.0.total_cmp(&b.0));
     control.report(0)?;
     let heaps = heaps(rows.chunk_by(|a, b| b.0 - a.0 <= tolerance).collect());

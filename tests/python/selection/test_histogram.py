@@ -102,3 +102,9 @@ def test_more_bins_than_tabulated_logs_score_by_laplaces_rule():
 def test_a_fitted_histogram_draws_its_density():
     fit = Histogram(4).fit([0.1, 0.2, 0.3, 0.9])
     assert_allclose(fit.plot().axes[0].patches[0].get_data().values, fit.heights)
+
+
+def test_the_sign_of_a_rounded_zero_changes_nothing():
+    y = np.random.default_rng(0).normal(size=300).round(1)
+    assert np.signbit(y[y == 0]).any()
+    assert_allclose(sw.select(y, BINS).posterior, sw.select(y[::-1] + 0.0, BINS).posterior)
