@@ -11,12 +11,13 @@ import numpy as np
 import pandas as pd
 import tasks
 from recipe import recipe
+from unseen import unseen
 
 import switchrs as sw
 
 LEVELS = [0.05, 0.25, 0.5, 0.75, 0.95]
 REAL = {"electric_load": 1, "regional_load_covid": 1, "epf_de_price": 24}
-LISTS = {"design": tasks.design, "held out": tasks.held_out}
+LISTS = {"design": tasks.design, "held out": tasks.held_out, "unseen": unseen}
 
 
 def table(header, rows):
@@ -75,7 +76,7 @@ def compared(y, forecasts, **settings):
     losses, inside = [], []
     for rule in sw.rules.Auto(), sw.rules.MLpol():
         out = sw.combine(y, forecasts, rule=rule, **settings)
-        losses.append(out._scored().combined().mean())
+        losses.append(sum(piece.combined().sum() for piece in out._scored()))
         if out.quantiles:
             inside.append(np.mean((out.prediction[:, 0] <= y) & (y <= out.prediction[:, -1])))
     return losses[0] / losses[1], *inside

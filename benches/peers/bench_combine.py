@@ -169,14 +169,20 @@ def bench_series():
     ids = np.repeat([f"item_{index}" for index in range(series)], rounds)
     columns = {"unique_id": ids, "ds": np.tile(days, series), "y": y}
     columns |= dict(zip(names, x.T, strict=True))
-    for library in pd, pl:
-        frame = library.DataFrame(columns)
+    # Readers and statsforecast repeat one string object. Separate ones must each be read.
+    shared = np.repeat(ids[::rounds].astype(object), rounds)
+    frames = {
+        "pandas": pd.DataFrame(columns | {"unique_id": shared}),
+        "pandas with a string object for each row": pd.DataFrame(columns),
+        "polars": pl.DataFrame(columns),
+    }
+    for name, frame in frames.items():
 
         def many(threads, frame=frame):
             out = sw.combine("y", names, data=frame, by="unique_id", time="ds", threads=threads)
             return out.prediction
 
-        work = f"{series:,} series of {rounds}, {library.__name__}"
+        work = f"{series:,} series of {rounds}, {name}"
         one = "one series of that size, as arrays", lambda: sw.combine(y, x).prediction
         yield race(work, lambda: many(1), *one, 1 / 1.5, check=None)
         yield race(f"{work}, two threads", lambda: many(2), "one thread", lambda: many(1), 1.7)

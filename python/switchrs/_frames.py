@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from types import ModuleType
@@ -24,8 +25,29 @@ def wrap(data: object) -> nw.DataFrame[Any] | nw.Series[Any] | None:
     return wrapped if isinstance(wrapped, nw.DataFrame | nw.Series) else None
 
 
+def _library(data: object) -> ModuleType | None:
+    """pandas or polars, for their own frames and series. Wrapping costs more than a short run."""
+    kind = type(data)
+    if kind.__name__ not in ("DataFrame", "Series"):
+        return None
+    name = kind.__module__.partition(".")[0]
+    return sys.modules[name] if name in ("pandas", "polars") else None
+
+
+def _floats(data: Any) -> NDArray[Any] | None:
+    """The floats in a frame or series of pandas, or a frame of polars."""
+    if (library := _library(data)) is None:
+        return None
+    if library.__name__ == "polars" and set(getattr(data, "dtypes", ())) != {library.Float64}:
+        return None
+    values: NDArray[Any] = data.to_numpy()
+    return values if values.dtype.kind == "f" else None
+
+
 def to_numpy(data: object, name: str) -> NDArray[Any] | None:
     """The numbers in a data frame or series, with NaN for nulls. None for anything else."""
+    if (floats := _floats(data)) is not None:
+        return floats
     wrapped = wrap(data)
     if wrapped is None:
         return None
@@ -48,7 +70,11 @@ class Labels:
     index: Any = None
 
     @classmethod
-    def of(cls, data: object) -> Labels:
+    def of(cls, data: Any) -> Labels:
+        if (library := _library(data)) is not None:
+            names = tuple(data.columns) if type(data) is library.DataFrame else None
+            if names is None or len(set(names)) == len(names):
+                return cls(library, names, data.index if library.__name__ == "pandas" else None)
         wrapped = wrap(data)
         if wrapped is None:
             return cls()

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from . import _frames
 from ._arrays import Floats, Indices, as_floats
+from ._grouping import group
 from ._times import as_ticks
 
 if TYPE_CHECKING:
@@ -21,7 +22,7 @@ _Kind = TypeVar("_Kind", bound=np.generic)
 
 
 class Table:
-    """A data frame whose columns are asked for by name."""
+    """A data frame whose columns are asked for by name. The named levels of an index count too."""
 
     def __init__(self, data: object) -> None:
         import narwhals as nw
@@ -29,6 +30,10 @@ class Table:
         frame = _frames.wrap(data)
         if not isinstance(frame, nw.DataFrame):
             raise TypeError(f"data must be a data frame in memory, not {type(data).__name__}")
+        index: Any = nw.maybe_get_index(frame)
+        names = () if index is None else index.names
+        if levels := [name for name in names if name is not None and name not in frame.columns]:
+            frame = nw.from_native(frame.to_native().reset_index(levels).set_axis(index))
         self._frame = frame
         self.columns: list[Hashable] = list(frame.columns)
 
@@ -58,7 +63,7 @@ class Table:
         groups = [self.column(name, "by") for name in names]
         timed = {role: self.column(name, role) for role, name in times.items() if name is not None}
         unit, ticks = as_ticks(list(timed.values())) if timed else ("", [])
-        order, bounds = _group(groups, len(self))
+        order, bounds = group(groups, len(self))
         ordered = ticks if order is None else [column[order] for column in ticks]
         if ticks and _first_out_of_order(ordered, bounds) is not None:
             series = np.repeat(np.arange(len(bounds) - 1), np.diff(bounds))
@@ -113,43 +118,6 @@ class Split:
         places = np.empty(self.bounds[-1], np.int64)
         places[self.order] = np.arange(len(places))
         return places
-
-
-def _group(columns: Sequence[nw.Series[Any]], rows: int) -> tuple[Indices | None, Indices]:
-    """The order and the bounds of the series. Runs of equal keys are only looked up once."""
-    if not columns or not rows:
-        return None, np.array([0] if columns else [0, rows])
-    changes = np.logical_or.reduce([_changes(column) for column in columns])
-    runs = np.concatenate([[0], np.flatnonzero(changes) + 1, [rows]])
-    codes = _codes(columns[0][runs[:-1]])
-    for column in columns[1:]:
-        pairs = codes * len(codes) + _codes(column[runs[:-1]])
-        _, first, inverse = np.unique(pairs, return_index=True, return_inverse=True)
-        codes = first.argsort().argsort()[inverse]
-    if codes[-1] == len(codes) - 1:
-        return None, runs
-    # NumPy sorts the narrowest integers by radix, in linear time.
-    series = np.repeat(codes.astype(np.min_scalar_type(codes.max())), np.diff(runs))
-    return series.argsort(kind="stable"), np.concatenate([[0], np.bincount(series).cumsum()])
-
-
-def _changes(column: nw.Series[Any]) -> NDArray[np.bool_]:
-    """Where a row's value differs from the next row's."""
-    if column.null_count() or (column.dtype.is_float() and column.is_nan().any()):
-        missing = column.is_null() if column.null_count() else column.is_nan()
-        raise ValueError(f"column {column.name!r} names no series at row {missing.arg_true()[0]}")
-    return np.asarray((column[1:] != column[:-1]).to_numpy(), bool)
-
-
-def _codes(column: nw.Series[Any]) -> Indices:
-    """The values numbered in the order of their first appearance."""
-    import narwhals as nw
-
-    distinct = column.unique(maintain_order=True)
-    if len(distinct) == len(column):
-        return np.arange(len(column))
-    numbers = list(range(len(distinct)))
-    return column.replace_strict(distinct.to_list(), numbers, return_dtype=nw.Int64()).to_numpy()
 
 
 def _first_out_of_order(times: list[Indices], bounds: Indices) -> int | None:

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ._arrays import Indices
+from ._grouping import distinct
 
 if TYPE_CHECKING:
     import narwhals as nw
@@ -42,21 +43,26 @@ def _has_zone(column: nw.Series[Any]) -> bool:
 
 
 def _values(column: nw.Series[Any]) -> NDArray[Any]:
-    values = column.to_numpy()
+    periods = str(getattr(native := column.to_native(), "dtype", "")).startswith("period")
+    values: NDArray[Any] = (native.dt.start_time if periods else column).to_numpy()
     if values.dtype.kind not in "iufmM":
-        values = _parsed(values, column.name)
+        times, places = distinct(values)
+        values = _parsed(times.astype(str), column.name)[places]
     if values.dtype.kind in "fmM" and (missing := np.isnan(values)).any():
         raise ValueError(f"column {column.name!r} has no time at row {missing.argmax()}")
     return values
 
 
-def _parsed(values: NDArray[Any], name: str) -> NDArray[Any]:
-    """Dates that are held as objects or as ISO 8601 text. Other text has no safe order."""
+def _parsed(texts: NDArray[Any], name: str) -> NDArray[Any]:
+    """Dates in ISO 8601, or whole numbers. Other text has no safe order."""
     try:
+        # NumPy would read 20240131 as a year, which overflows.
+        if len(texts) and np.char.isdigit(texts).all():
+            return texts.astype(np.int64)
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "no explicit representation of timezones")
-            return values.astype(str).astype("datetime64[us]")
-    except ValueError as error:
+            return texts.astype("datetime64[us]")
+    except (ValueError, OverflowError) as error:
         raise TypeError(
             f"column {name!r} must hold numbers, dates, or text such as 2024-01-31: {error}"
         ) from None
@@ -64,10 +70,25 @@ def _parsed(values: NDArray[Any], name: str) -> NDArray[Any]:
 
 def _from_dates(arrays: list[NDArray[Any]]) -> tuple[str, list[Indices]]:
     kind = arrays[0].dtype.kind
-    finer = [array for array in arrays if np.datetime_data(array.dtype)[0] == "ns"]
-    unit = "ns" if any((array.view(np.int64) % 1000).any() for array in finer) else "us"
-    ticks = [np.ascontiguousarray(array, f"{kind}8[{unit}]").view(np.int64) for array in arrays]
+    ticks = [_microseconds(array) for array in arrays]
+    finer = (
+        (whole * 1000 != array.view(np.int64)).any()
+        for whole, array in zip(ticks, arrays, strict=True)
+        if _in_nanoseconds(array)
+    )
+    if (unit := "ns" if any(finer) else "us") == "ns":
+        ticks = [np.ascontiguousarray(array, f"{kind}8[ns]").view(np.int64) for array in arrays]
     return f"{'dates' if kind == 'M' else 'durations'} in {unit}", ticks
+
+
+def _in_nanoseconds(array: NDArray[Any]) -> bool:
+    return np.datetime_data(array.dtype)[0] == "ns"
+
+
+def _microseconds(array: NDArray[Any]) -> Indices:
+    if _in_nanoseconds(array):
+        return array.view(np.int64) // 1000  # Several times as fast as a cast.
+    return np.ascontiguousarray(array, f"{array.dtype.kind}8[us]").view(np.int64)
 
 
 def _is_whole(array: NDArray[Any]) -> bool:

@@ -2,56 +2,16 @@
 
 use std::ops::Range;
 
-use super::pending::Stamp;
-use super::{Combiner, Forecasts, Outputs, run_many};
+use super::{Combination, Combiner, History, Outputs, Times, run_many};
 use crate::error::ensure;
 use crate::{Control, Result};
 
-/// The forecasts that are read and checked at a time: few enough to stay in the first-level cache.
-const CHUNK: usize = 2048;
-
-/// Outcomes and forecasts, with rounds in the order in which they were forecast.
-#[derive(Clone, Debug)]
-pub struct History<'a> {
-    /// One for each round, or NaN where there is none.
-    pub outcomes: &'a [f64],
-    /// What the experts said.
-    pub forecasts: Forecasts<'a>,
-    /// What tells the rounds apart.
-    pub times: Option<Times<'a>>,
-}
-
-/// The rounds' times. With them, a combiner can be fed overlapping tables: it skips the rounds that
-/// it has counted, takes outcomes that they lacked, and counts no round after the last outcome.
-#[derive(Clone, Copy, Debug)]
-pub struct Times<'a> {
-    /// What the numbers count. All tables of one combiner must agree on it.
-    pub unit: &'a str,
-    /// The time that each round is about.
-    pub times: &'a [i64],
-    /// When each round was forecast. It then learns only from rounds whose time is no later.
-    /// Rounds are in the order of (cutoff, time).
-    pub cutoffs: Option<&'a [i64]>,
-}
-
-impl Times<'_> {
-    fn stamp(&self, round: usize) -> Stamp {
-        (self.cutoffs.unwrap_or(self.times)[round], self.times[round])
-    }
-
-    fn kind(&self) -> String {
-        format!("{} {} cutoffs", self.unit, if self.cutoffs.is_some() { "with" } else { "without" })
-    }
-}
-
-/// The results of [`Combiner::run`], laid out as in [`Outputs`].
-#[derive(Clone, Debug, PartialEq)]
-#[allow(missing_docs)]
-pub struct Combination {
-    pub predictions: Vec<f64>,
-    pub offsets: Vec<f64>,
-    pub weights: Vec<f64>,
-}
+/// The forecasts that are read and checked at a time: few enough to stay in the cache.
+const CHUNK: usize = 8192;
+/// With many experts, a chunk still has enough rounds to fill the cache lines of their columns.
+const LEAST_ROUNDS: usize = 32;
+/// The vector operations between two looks for an interruption.
+const PATIENCE: usize = 1 << 22;
 
 impl Combiner {
     /// Predicts and learns every round. If the call fails, the combiner stays as it was.
@@ -80,6 +40,9 @@ impl Combiner {
             return self.advance(history, rounds, outputs, reader).map(|()| 0);
         };
         let new = self.revisit(history, &times, rounds.clone())?;
+        if times.cutoffs.is_none() {
+            self.release_watched(self.now(), self.chunk_length(), reader.control)?;
+        }
         let end = (new..rounds.end)
             .rfind(|&round| !history.outcomes[round].is_nan())
             .map_or(new, |last| last + 1);
@@ -139,9 +102,6 @@ impl Combiner {
                 );
             }
         }
-        if times.cutoffs.is_none() {
-            self.release(self.now())?;
-        }
         Ok(new)
     }
 
@@ -160,9 +120,10 @@ impl Combiner {
         reader: &mut Reader,
     ) -> Result<()> {
         let (settings, experts) = (self.settings.clone(), self.experts());
-        let length = (CHUNK / (experts * settings.loss.outputs())).max(2);
-        for start in rounds.clone().step_by(length) {
-            let chunk = start..rounds.end.min(start + length);
+        let mut chunk = rounds.start..rounds.start;
+        while chunk.end < rounds.end {
+            let (start, length) = (chunk.end, self.chunk_length());
+            chunk = start..rounds.end.min(start + length);
             let forecasts = history.forecasts.read(chunk.clone(), &mut reader.buffer);
             let place = |round| format!(" at row {}", history.forecasts.row(start + round));
             settings.check_outcomes(&history.outcomes[chunk.clone()], &place)?;
@@ -172,12 +133,19 @@ impl Combiner {
                 experts,
             );
             // Checking last finds the forecasts in the cache. A refused run's work is thrown away.
-            let advanced = self.advance_chunk(history, chunk.clone(), forecasts, outputs);
+            let advanced =
+                self.advance_chunk(history, chunk.clone(), forecasts, outputs, reader.control);
             self.check_forecasts(forecasts, &place).and(advanced)?;
             reader.control.report(chunk.len() as u64)?;
         }
-        self.spare.rounds.clear();
+        self.spare = Default::default();
+        self.streams.free_buffers();
         Ok(())
+    }
+
+    fn chunk_length(&self) -> usize {
+        let cached = (CHUNK / (self.experts() * self.settings.loss.outputs())).max(LEAST_ROUNDS);
+        cached.min(PATIENCE / self.streams.size_and_cost().1.max(1)).max(1)
     }
 
     fn advance_chunk(
@@ -186,6 +154,7 @@ impl Combiner {
         rounds: Range<usize>,
         forecasts: &[f64],
         mut outputs: Outputs,
+        control: &Control,
     ) -> Result<()> {
         let (settings, experts) = (self.settings.clone(), self.experts());
         let (cutoffs, outcomes) =
@@ -194,7 +163,8 @@ impl Combiner {
         while done < outcomes.len() {
             let (round, forecasts) =
                 (rounds.start + done, &forecasts[done * experts * settings.loss.outputs()..]);
-            self.release(cutoffs.map_or(self.now(), |cutoffs| cutoffs[round]))?;
+            let now = cutoffs.map_or(self.now(), |cutoffs| cutoffs[round]);
+            self.release_watched(now, outcomes.len(), control)?;
             let prompt = match history.times {
                 _ if cutoffs.is_some() || !settings.immediate() => 0,
                 Some(_) => outcomes[done..].iter().take_while(|y| !y.is_nan()).count(),
@@ -215,7 +185,16 @@ impl Combiner {
             done = stretch.end;
         }
         if cutoffs.is_none() {
-            self.release(self.now())?;
+            self.release_watched(self.now(), outcomes.len(), control)?;
+        }
+        Ok(())
+    }
+
+    /// Learns the outcomes that are due, and looks for an interruption after each `chunk` of them.
+    #[inline]
+    fn release_watched(&mut self, now: i64, chunk: usize, control: &Control) -> Result<()> {
+        while self.release_up_to(now, chunk)? == chunk {
+            control.report(0)?;
         }
         Ok(())
     }

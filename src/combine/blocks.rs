@@ -15,6 +15,12 @@ impl Cells {
     pub fn set(&mut self, value: impl Lanes) {
         value.store(&mut self.0);
     }
+
+    /// These numbers as a vector of the same kind as `other`.
+    #[inline(always)]
+    pub fn like<V: Lanes>(&self, other: V) -> V {
+        V::load(other.isa(), &self.0)
+    }
 }
 
 /// `N` numbers for each expert.
@@ -54,7 +60,7 @@ impl<const N: usize> Blocks<N> {
 
     /// Whether these are the finite numbers of so many experts, and each one's are `possible`.
     pub fn holds(&self, experts: usize, possible: impl Fn([f64; N]) -> bool) -> bool {
-        let valid = |values: [f64; N]| finite(&values) && possible(values);
+        let valid = |values: [f64; N]| bounded(&values, f64::MAX) && possible(values);
         self.0.len() == experts.div_ceil(LANES) && self.lanes().all(valid)
     }
 }
@@ -72,20 +78,9 @@ pub(super) fn fit(buffer: &mut Vec<Cells>, blocks: usize) {
     }
 }
 
-pub(super) fn finite(values: &[f64]) -> bool {
-    values.iter().all(|value| value.is_finite())
-}
-
-/// Blocks on the heap, or a single one that the compiler can keep in registers.
-pub(super) trait Storage<const N: usize>: AsMut<[[Cells; N]]> {}
-
-impl<const N: usize, T: AsMut<[[Cells; N]]>> Storage<N> for T {}
-
-impl<const N: usize> AsMut<[[Cells; N]]> for Blocks<N> {
-    #[inline(always)]
-    fn as_mut(&mut self) -> &mut [[Cells; N]] {
-        &mut self.0
-    }
+/// Whether no value is NaN or larger in size than `limit`.
+pub(super) fn bounded(values: &[f64], limit: f64) -> bool {
+    values.iter().all(|value| value.abs() <= limit)
 }
 
 impl<const N: usize> From<Blocks<N>> for Vec<f64> {

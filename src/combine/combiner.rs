@@ -1,16 +1,16 @@
 //! Forecast combination, one round at a time.
 
-use std::collections::HashMap;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
 use super::pending::{Pending, Round, Stamp};
+use super::roster::positions;
 use super::settings::Place;
 use super::streams::Streams;
 use super::{Outputs, Settings};
-use crate::Result;
 use crate::error::ensure;
+use crate::{Result, memory};
 
 /// Combines forecasts as they come, and learns from outcomes whenever they arrive.
 ///
@@ -100,6 +100,7 @@ impl Combiner {
     pub fn predict(&mut self, forecasts: &[f64], key: Option<&str>) -> Result<&[f64]> {
         self.check_round(forecasts)?;
         key.map_or(Ok(()), |key| self.pending.check_unused(key))?;
+        self.require_room()?;
         self.release(self.now())?;
         let round = self.issue_live(forecasts)?;
         self.rounds += 1;
@@ -129,32 +130,6 @@ impl Combiner {
             due if due <= self.now() => return self.learn(y, round),
             due => self.pending.hold(due, y, round),
         }
-        Ok(())
-    }
-
-    /// Makes these the experts, in this order. Known names keep their record, new ones join, and
-    /// the rest are dropped, also from the predictions that wait.
-    pub fn set_names(&mut self, names: Vec<String>) -> Result<()> {
-        let Some(old) = self.names() else {
-            return Err(crate::Error::Invalid(
-                "experts can join and leave only if they have names".into(),
-            ));
-        };
-        if old == names {
-            return Ok(());
-        }
-        positions(&names)?;
-        self.settings.check(names.len())?;
-        let (known, before) = (positions(old)?, old.len());
-        let sources: Vec<_> = names.iter().map(|name| known.get(name.as_str()).copied()).collect();
-        self.streams = self.streams.rearranged(&sources)?;
-        for round in self.pending.rounds_mut() {
-            let rows = round.forecasts.chunks(before);
-            let moved = rows
-                .flat_map(|row| sources.iter().map(|source| source.map_or(f64::NAN, |k| row[k])));
-            round.forecasts = moved.collect();
-        }
-        self.names = Some(names.into());
         Ok(())
     }
 
@@ -216,10 +191,31 @@ impl Combiner {
     /// Learns the held outcomes that are due by `now`.
     #[inline]
     pub(super) fn release(&mut self, now: i64) -> Result<()> {
-        while let Some((y, round)) = self.pending.release(now) {
+        self.release_up_to(now, usize::MAX).map(drop)
+    }
+
+    /// Learns at most so many of them, and returns their number.
+    #[inline]
+    pub(super) fn release_up_to(&mut self, now: i64, most: usize) -> Result<usize> {
+        for learned in 0..most {
+            let Some((y, round)) = self.pending.release(now) else {
+                return Ok(learned);
+            };
             self.learn(y, round)?;
         }
-        Ok(())
+        Ok(most)
+    }
+
+    /// Roughly the bytes that so many pending rounds take.
+    pub(super) fn size_of_rounds(&self, rounds: usize) -> usize {
+        Round::size(self.experts(), self.settings.loss.outputs()).saturating_mul(rounds)
+    }
+
+    /// Each time that the pending rounds double, asks for room to double again.
+    fn require_room(&self) -> Result<()> {
+        let count = self.pending.len();
+        let needed = if count.is_power_of_two() { self.size_of_rounds(count) } else { 0 };
+        memory::require(needed, || format!("keeping another {count} predictions pending"))
     }
 
     fn learn(&mut self, y: f64, round: Round) -> Result<()> {
@@ -233,15 +229,4 @@ impl Combiner {
             self.spare.rounds.push(round);
         }
     }
-}
-
-pub(super) fn positions(names: &[String]) -> Result<HashMap<&str, usize>> {
-    let mut positions = HashMap::with_capacity(names.len());
-    for (position, name) in names.iter().enumerate() {
-        ensure!(
-            positions.insert(name.as_str(), position).is_none(),
-            "two experts are named {name}"
-        );
-    }
-    Ok(positions)
 }

@@ -1,24 +1,12 @@
 //! The one loop over rounds that every vectorised rule runs in, live and in batch.
 
-use super::Score;
 use super::auto::Issued;
 use super::blocks::{Cells, Width, fit};
+use super::{Outputs, Score};
 use crate::numeric::{LANES, Lanes, prefetch};
 
 /// How many numbers ahead of their use forecasts and weights are fetched.
-const AHEAD: usize = 256;
-
-/// Where the results of consecutive rounds go.
-#[derive(Debug)]
-pub struct Outputs<'a> {
-    /// One for each round and quantile or class.
-    pub predictions: &'a mut [f64],
-    /// What was added to the weighted forecasts, for each round and set of weights. They must
-    /// start as zeros, and rules without an offset leave them so.
-    pub offsets: &'a mut [f64],
-    /// One for each round, set of weights and expert.
-    pub weights: &'a mut [f64],
-}
+pub(super) const AHEAD: usize = 256;
 
 /// Consecutive rounds of one stream of forecasts.
 pub(super) struct Rounds<'a> {
@@ -42,6 +30,19 @@ impl<'a> Rounds<'a> {
     #[inline]
     pub fn of(score: Score, experts: usize, forecasts: &'a [f64], outcomes: &'a [f64]) -> Self {
         Self { score, experts, forecasts, outcomes, issued: None, outputs: None }
+    }
+
+    /// The rounds that follow the first `count`.
+    #[inline]
+    pub fn after(self, count: usize) -> Self {
+        let cells = count * self.experts;
+        let outputs = self.outputs.map(|outputs| Outputs {
+            predictions: &mut outputs.predictions[count..],
+            offsets: &mut outputs.offsets[count..],
+            weights: &mut outputs.weights[cells..],
+        });
+        let (forecasts, outcomes) = (&self.forecasts[cells..], &self.outcomes[count..]);
+        Self { forecasts, outcomes, outputs, ..self }
     }
 }
 
@@ -83,16 +84,6 @@ pub(super) trait Kernel {
     }
 }
 
-/// A rule so light that a round's time is the length of its dependency chain.
-pub(super) trait Compact: Kernel {
-    /// The rule for one block of experts, with no memory of its own.
-    type Local: Kernel;
-
-    /// A local copy, if the rule learns from gradients.
-    fn local(&self) -> Option<Self::Local>;
-    fn adopt(&mut self, local: Self::Local);
-}
-
 /// Runs any rule. Square loss has its own copy of the loop: in a shared one, the compiler computes
 /// the other losses' roots and quotients ahead of need.
 #[inline(always)]
@@ -108,36 +99,17 @@ pub(super) fn run_any<V: Lanes, const SINGLE: bool>(
     }
 }
 
-/// Runs one block of experts. The commonest case keeps its state in registers.
+/// The general loop.
 #[inline(always)]
-pub(super) fn run_compact<V: Lanes>(
-    width: Width<V, true>,
-    kernel: &mut impl Compact,
-    rounds: Rounds,
-    scratch: &mut Scratch,
-) {
-    match (rounds.score, kernel.local()) {
-        (Score::Square, Some(mut local)) => {
-            run(width, &mut local, Rounds { score: Score::Square, ..rounds }, scratch);
-            kernel.adopt(local);
-        }
-        _ => run(width, kernel, rounds, scratch),
-    }
-}
-
-#[inline(always)]
-fn run<V: Lanes, const SINGLE: bool>(
+pub(super) fn run<V: Lanes, const SINGLE: bool>(
     width: Width<V, SINGLE>,
     kernel: &mut impl Kernel,
     mut rounds: Rounds,
     scratch: &mut Scratch,
 ) {
     let Rounds { score, experts, issued, .. } = rounds;
-    let mut single = [[Cells::default()]; 2];
-    let [row, weights] = match &mut single {
-        [row, weights] if SINGLE => [&mut row[..], &mut weights[..]],
-        _ => scratch.sized(experts),
-    };
+    let mut single = Default::default();
+    let [row, weights] = scratch.sized::<SINGLE>(experts, &mut single);
     for (round, &y) in rounds.outcomes.iter().enumerate() {
         let start = round * experts;
         read(width, &rounds.forecasts[start..], experts, row);
@@ -157,7 +129,7 @@ fn run<V: Lanes, const SINGLE: bool>(
 
 /// Reads a round's forecasts.
 #[inline(always)]
-fn read<V: Lanes, const S: bool>(
+pub(super) fn read<V: Lanes, const S: bool>(
     width: Width<V, S>,
     forecasts: &[f64],
     experts: usize,
@@ -201,8 +173,16 @@ fn write_short(weights: Cells, target: &mut [f64]) {
 }
 
 impl Scratch {
-    #[inline]
-    fn sized(&mut self, experts: usize) -> [&mut [Cells]; 2] {
+    /// A row and its weights. A single block takes the caller's, which can stay in registers.
+    #[inline(always)]
+    pub fn sized<'a, const SINGLE: bool>(
+        &'a mut self,
+        experts: usize,
+        [row, weights]: &'a mut [[Cells; 1]; 2],
+    ) -> [&'a mut [Cells]; 2] {
+        if SINGLE {
+            return [row, weights];
+        }
         let blocks = experts.div_ceil(LANES);
         fit(&mut self.row, blocks);
         fit(&mut self.weights, blocks);

@@ -19,6 +19,13 @@ pub(super) struct Round {
     pub issued: Vec<Issued>,
 }
 
+impl Round {
+    /// Roughly the bytes that one takes.
+    pub fn size(experts: usize, outputs: usize) -> usize {
+        200 + outputs * (size_of::<Issued>() + experts * size_of::<f64>())
+    }
+}
+
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(super) struct Pending {
     /// Live predictions that have no outcome yet, with their keys, by round.
@@ -37,6 +44,11 @@ pub(super) struct Pending {
 impl Pending {
     pub fn waiting(&self) -> usize {
         self.waiting.len()
+    }
+
+    /// The number of rounds of all kinds.
+    pub fn len(&self) -> usize {
+        self.waiting.len() + self.parked.len() + self.held.len()
     }
 
     pub fn holds_outcomes(&self) -> bool {
@@ -131,11 +143,14 @@ impl Pending {
     }
 
     /// Rebuilds what a checkpoint leaves out. Returns whether the rest is consistent.
-    pub fn restore(&mut self) -> bool {
+    pub fn restore(&mut self, limit: usize) -> bool {
         let keyed =
             self.waiting.iter().filter_map(|(round, (key, _))| Some((key.clone()?, *round)));
         self.rounds_by_key = keyed.clone().collect();
         self.rounds_by_key.len() == keyed.count()
+            && self.waiting.len().max(self.parked.len()) <= limit
+            && self.waiting.iter().all(|(number, (_, round))| *number == round.number)
+            && self.held.iter().all(|((_, number), (_, round))| *number == round.number)
             && self.skipped <= self.forgotten
             && self.forgotten < 1 << 62
     }

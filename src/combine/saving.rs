@@ -4,7 +4,7 @@ use std::path::Path;
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
-use super::combiner::positions;
+use super::roster::positions;
 use super::{Combiner, Rule};
 use crate::Result;
 use crate::checkpoint::{self, Kind};
@@ -67,7 +67,7 @@ impl Combiner {
         }
         ensure!(self.streams.is_possible(settings), "its rule cannot have learned these numbers");
         ensure!(
-            self.pending.restore() && self.rounds < 1 << 62,
+            self.pending.restore(settings.max_pending) && self.rounds < 1 << 62,
             "its counts and keys do not agree"
         );
         let (outputs, nowhere) = (settings.loss.outputs(), &|_| String::new());

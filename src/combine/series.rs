@@ -3,7 +3,7 @@
 use super::batch::Reader;
 use super::{Combiner, History, Outputs, Times};
 use crate::error::ensure;
-use crate::{Control, Result};
+use crate::{Control, Result, memory};
 
 /// Short series go to a thread together, until they have this many forecasts.
 const TASK: usize = 16_384;
@@ -23,6 +23,7 @@ pub fn run_many(
         return Ok(Vec::new());
     };
     check_shapes(starts, bounds, history, &outputs)?;
+    require_room(starts, bounds, history)?;
     let (loss, experts) = (&first.settings.loss, first.experts());
     let mut tasks = Vec::new();
     let mut from = 0;
@@ -46,6 +47,27 @@ pub fn run_many(
         Ok(())
     })?;
     Ok(tasks.into_iter().flat_map(|(.., ends)| ends).collect())
+}
+
+/// Refuses series whose combiners would not fit in memory, with the rounds that they end up holding.
+fn require_room(starts: &[&Combiner], bounds: &[usize], history: &History) -> Result<()> {
+    let held = |(start, ends): (&&Combiner, &[usize])| match history.times {
+        Some(Times { times, cutoffs: Some(cutoffs), .. }) if ends[0] < ends[1] => {
+            let late = times[ends[0]..ends[1]].iter().filter(|&&time| time > cutoffs[ends[1] - 1]);
+            start.pending.len() + late.count()
+        }
+        _ => {
+            let wait = start.settings.block - 1 + start.settings.delay;
+            start.pending.len() + (ends[1] - ends[0]).min(wait as usize)
+        }
+    };
+    let rounds: usize = starts.iter().zip(bounds.windows(2)).map(held).sum();
+    let each = size_of::<Combiner>() + starts[0].streams.size_and_cost().0;
+    let bytes = each.saturating_mul(starts.len()).saturating_add(starts[0].size_of_rounds(rounds));
+    memory::require(bytes, || {
+        let (series, experts) = (starts.len(), starts[0].experts());
+        format!("combining {series} series of {experts} experts, with {rounds} rounds pending,")
+    })
 }
 
 fn check_shapes(

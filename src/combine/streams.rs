@@ -3,10 +3,10 @@
 use serde::{Deserialize, Serialize};
 
 use super::auto::Issued;
-use super::kernel::{Outputs, Rounds, Scratch};
+use super::kernel::{Rounds, Scratch};
 use super::rules::Learner;
-use super::{Loss, Settings};
-use crate::Result;
+use super::{Loss, Outputs, Settings};
+use crate::{Result, memory};
 
 /// A round's forecasts are one row of experts for each quantile or class.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -17,41 +17,23 @@ pub(super) struct Streams {
     scratch: Scratch,
 }
 
-impl Outputs<'_> {
-    /// Splits off the first rounds.
-    pub(super) fn take(&mut self, rounds: usize, loss: &Loss, experts: usize) -> Self {
-        let sets = rounds * loss.weightings();
-        Self {
-            predictions: self
-                .predictions
-                .split_off_mut(..rounds * loss.outputs())
-                .unwrap_or_default(),
-            offsets: self.offsets.split_off_mut(..sets).unwrap_or_default(),
-            weights: self.weights.split_off_mut(..sets * experts).unwrap_or_default(),
-        }
-    }
-
-    /// The part for some of the rounds.
-    #[inline]
-    pub(super) fn part(
-        &mut self,
-        rounds: std::ops::Range<usize>,
-        loss: &Loss,
-        experts: usize,
-    ) -> Outputs<'_> {
-        let scaled = |size: usize| rounds.start * size..rounds.end * size;
-        Outputs {
-            predictions: &mut self.predictions[scaled(loss.outputs())],
-            offsets: &mut self.offsets[scaled(loss.weightings())],
-            weights: &mut self.weights[scaled(loss.weightings() * experts)],
-        }
-    }
-}
-
 impl Streams {
     pub fn new(experts: usize, settings: &Settings) -> Result<Self> {
-        let learners = vec![settings.rule.start(experts)?; settings.loss.weightings()];
-        Ok(Self { experts, learners, scratch: Scratch::default() })
+        let (learner, count) = (Learner::new(&settings.rule, experts)?, settings.loss.weightings());
+        require(learner.size_and_cost(experts).0, experts, count)?;
+        Ok(Self { experts, learners: vec![learner; count], scratch: Scratch::default() })
+    }
+
+    /// Roughly the bytes that the learners take, and the vector operations in a round.
+    pub fn size_and_cost(&self) -> (usize, usize) {
+        let (size, cost) = self.learners[0].size_and_cost(self.experts);
+        (size.saturating_mul(self.learners.len()), cost.saturating_mul(self.learners.len()))
+    }
+
+    /// Frees what only a running learner needs, since a million series may be at rest.
+    pub fn free_buffers(&mut self) {
+        self.scratch = Scratch::default();
+        self.learners.iter_mut().for_each(Learner::free_buffers);
     }
 
     /// Predicts one round, and appends what its outcome will need to `issued`.
@@ -123,6 +105,9 @@ impl Streams {
             return self.learners[0]
                 .run(Rounds { outputs: Some(outputs), ..rounds }, &mut self.scratch);
         }
+        if let Loss::Pinball(_) = loss {
+            return self.run_quantiles(loss, forecasts, outcomes, outputs);
+        }
         let mut issued = Vec::new();
         for (round, &y) in outcomes.iter().enumerate() {
             let forecasts = &forecasts[round * experts * loss.outputs()..];
@@ -140,6 +125,37 @@ impl Streams {
         Ok(())
     }
 
+    /// Quantiles learn apart, so each takes all the rounds in one go.
+    fn run_quantiles(
+        &mut self,
+        loss: &Loss,
+        forecasts: &[f64],
+        outcomes: &[f64],
+        outputs: Outputs,
+    ) -> Result<()> {
+        let (experts, levels, count) = (self.experts, self.learners.len(), outcomes.len());
+        let (mut own, mut weights) = (vec![0.0; count * experts], vec![0.0; count * experts]);
+        let (mut predictions, mut offsets) = (vec![0.0; count], vec![0.0; count]);
+        for (level, learner) in self.learners.iter_mut().enumerate() {
+            let rows = forecasts.chunks(experts).skip(level).step_by(levels);
+            own.chunks_mut(experts).zip(rows).for_each(|(own, row)| own.copy_from_slice(row));
+            let (predictions, offsets) = (&mut predictions[..], &mut offsets[..]);
+            let rounds = Rounds {
+                outputs: Some(Outputs { predictions, offsets, weights: &mut weights }),
+                ..Rounds::of(loss.score(level), experts, &own, outcomes)
+            };
+            learner.run(rounds, &mut self.scratch)?;
+            for (round, weights) in weights.chunks(experts).enumerate() {
+                let place = round * levels + level;
+                (outputs.predictions[place], outputs.offsets[place]) =
+                    (predictions[round], offsets[round]);
+                outputs.weights[place * experts..][..experts].copy_from_slice(weights);
+            }
+        }
+        outputs.predictions.chunks_mut(levels).for_each(|round| uncross(loss, round));
+        Ok(())
+    }
+
     /// The weights of a round in which all experts are present.
     pub fn weights(&self, loss: &Loss) -> Result<Vec<f64>> {
         let mut weights = vec![0.0; self.learners.len() * self.experts];
@@ -150,6 +166,8 @@ impl Streams {
     }
 
     pub fn rearranged(&self, sources: &[Option<usize>]) -> Result<Self> {
+        let size = self.learners[0].rearranged(sources)?.size_and_cost(sources.len()).0;
+        require(size, sources.len(), self.learners.len())?;
         let learners = self.learners.iter().map(|learner| learner.rearranged(sources));
         Ok(Self {
             experts: sources.len(),
@@ -162,6 +180,13 @@ impl Streams {
         self.learners.len() == settings.loss.weightings()
             && self.learners.iter().all(|learner| learner.is_possible(&settings.rule, self.experts))
     }
+}
+
+/// Refuses learners of `size` bytes each that memory cannot hold twice: calls work on a copy.
+fn require(size: usize, experts: usize, count: usize) -> Result<()> {
+    memory::require(size.saturating_mul(2 * count), || {
+        format!("combining {experts} experts at {count} quantiles")
+    })
 }
 
 /// Sorts the predictions by their quantiles' levels. Missing ones stay where they are.

@@ -5,6 +5,7 @@ mod callbacks;
 mod combine;
 mod divergence;
 mod errors;
+mod grouping;
 mod mdl;
 mod models;
 pub(crate) mod schemes;
@@ -25,6 +26,7 @@ fn _core(core: &Bound<'_, PyModule>) -> PyResult<()> {
     add_area(core, "mdl", mdl::register)?;
     add_area(core, "schemes", schemes::register)?;
     add_area(core, "combine", combine::register)?;
+    add_area(core, "grouping", grouping::register)?;
     add_area(core, "models", models::register)?;
     add_area(core, "selection", selection::register)?;
     add_area(core, "segment", segment::register)?;

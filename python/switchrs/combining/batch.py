@@ -16,6 +16,7 @@ from . import inputs, many, settings
 from .inputs import Inputs
 from .live import Combiner
 from .result import Combination, Run
+from .small import SmallCombination
 
 _MOST_WEIGHTS = 4 * 10**9
 
@@ -62,6 +63,15 @@ def combine(
         threads: At most this many threads for many series. Results do not depend on it.
         progress: True for a progress bar, or a function of (done, total).
     """
+    if (
+        quantile is data is by is time is cutoff is resume is None
+        and progress is None
+        and (type(loss), type(block), type(delay)) == (str, int, int)
+        and (loss, block, delay) == ("square", 1, 0)
+        and (threads is None or (type(threads) is int and threads > 0))
+        and (found := _core.run_small(y, forecasts, settings.as_rule(rule)))
+    ):
+        return SmallCombination(y, forecasts, found)
     if hasattr(data, "__dask_graph__"):
         from .. import partitioned
 
@@ -88,14 +98,19 @@ def combine(
     series = split.keys if split.groups and resume is not None else None
     saved = {} if resume is None else many.as_saved(resume, series)
     resumed = [saved.pop(key, None) for key in ([None] if series is None else series)]
-    if given.names is not None:
+    if given.names is not None and resume is not None:
         given = given.widened(many.all_names([core for core in resumed if core], given.names))
     scoring = _loss(loss, given)
     fresh = settings.start(given.names or given.shape[1], scoring, rule, block, delay)
     starts = [fresh] * len(split) if resume is None else many.aligned(resumed, fresh)
     run = _run(starts, given, split, scoring, as_threads(threads), progress)
-    layered = scoring.outputs > 1 or given.layered or np.ndim(np.asarray(quantile)) > 0
-    return Combination(given, split, fresh, run, layered, {k: c.copy() for k, c in saved.items()})
+    layered = (
+        given.layered
+        or scoring.outputs > 1
+        or (quantile is not None and np.ndim(np.asarray(quantile)) > 0)
+    )
+    idle = {key: Combiner._of(core) for key, core in saved.items()}
+    return Combination(given, split, Combiner._of(fresh), run, layered, idle)
 
 
 def _split(table: Table, by: object, time: Hashable, cutoff: Hashable) -> Split:
@@ -153,7 +168,7 @@ def _run(
             given.for_core(loss.outputs),
             None if split.order is None else split.order.view(np.uintp),
             (split.unit, times["time"], times.get("cutoff")) if times else None,
-            [output.reshape(-1) for output in (predictions, offsets, weights)],
+            (predictions, offsets, weights),
             threads,
             report,
         )

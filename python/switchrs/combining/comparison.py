@@ -4,16 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
-from functools import reduce
 
 import numpy as np
 
-from .._arrays import Bools, Floats, Indices
-from .._core import combine as _core
 from .._summary import Summarised, Summary
-from .._tables import Split
-from .hindsight import Stream
-from .inputs import Inputs
+from .hindsight import Sequences, best_convex
+from .scoring import Piece, Scored
 
 _MOST_LISTED = 100
 
@@ -79,87 +75,59 @@ class Comparison(Summarised):
         return Summary(title, ["", self.measure, "÷ combined", "rounds"], rows, remarks)
 
 
-@dataclass(frozen=True, eq=False)
-class Scored:
-    """The rounds that have an outcome and a prediction, series after series."""
+class _Totals:
+    """Sums over the scored rounds."""
 
-    loss: _core.Loss
-    kept: Bools
-    bounds: Indices
-    streams: list[Stream]
-    """One for each quantile. Of classes, only the one that occurred is scored."""
+    def __init__(self, experts: int, quantiles: int) -> None:
+        self.rounds, self.combined, self.mean = 0, 0.0, 0.0
+        self.covered, self.experts = np.zeros(quantiles), np.zeros(experts)
+        # Over the rounds in which each expert was present.
+        self.counts, self.theirs, self.ours = np.zeros((3, experts))
 
-    @classmethod
-    def of(
-        cls, loss: _core.Loss, given: Inputs, split: Split, predictions: Floats, rows: slice
-    ) -> Scored:
-        y, predictions = split.gather(given.y)[rows], predictions[rows]
-        kept = ~np.isnan(y) & ~np.isnan(predictions).any(axis=1)
-        chosen = slice(None) if kept.all() else kept
-        y, predictions = y[chosen], predictions[chosen]
-        layers = [split.gather(given.layer(q))[rows][chosen] for q in range(loss.outputs)]
-        if loss.classes:
-            occurred, rounds = y.astype(int), np.arange(len(y))
-            layers, predictions = (
-                [np.array(layers)[occurred, rounds]],
-                predictions[rounds, occurred, None],
-            )
-            y = np.ones(len(y))
-        streams = [
-            Stream.of(loss, q, y, layer, predictions[:, q]) for q, layer in enumerate(layers)
-        ]
-        bounds = np.concatenate([[0], kept.cumsum()])[np.minimum(split.bounds, len(kept))]
-        return cls(loss, kept, bounds, streams)
-
-    def combined(self) -> Floats:
-        """The combination's loss in each round."""
-        return _mean([stream.losses(stream.prediction) for stream in self.streams])
-
-    def plain_mean(self) -> Floats:
-        return _mean([stream.losses(stream.mean) for stream in self.streams])
-
-    def experts(self) -> tuple[Floats, Bools]:
-        """Each expert's loss in each round, and whether it was present."""
-        losses = _mean([stream.losses(stream.forecasts) for stream in self.streams])
-        return losses, reduce(np.logical_or, [stream.present for stream in self.streams])
-
-    def compare(self, names: Sequence[Hashable], switches: int) -> Comparison:
-        own, (losses, present) = self.combined(), self.experts()
-        rounds, totals = len(own), np.einsum("tk->k", losses)
-        counts, theirs, ours = np.full(len(names), rounds), totals, np.full(len(names), own.sum())
+    def add(self, piece: Piece, sequences: Sequences) -> None:
+        own, (losses, present) = piece.combined(), piece.experts()
+        sequences.extend(piece.rounds, losses)
+        totals = np.einsum("tk->k", losses)
+        self.rounds += len(own)
+        self.combined += own.sum()
+        self.mean += piece.plain_mean().sum()
+        self.experts += totals
+        if len(self.covered):
+            self.covered += [np.count_nonzero(s.y <= s.prediction) for s in piece.streams]
+        sums = [len(own), totals, own.sum()]
         if not present.all():
-            counts, theirs, ours = (
-                np.einsum("tk->k", np.where(present, each, 0)) for each in (1, losses, own[:, None])
-            )
-        best = int(np.where(counts > 0, totals, np.inf).argmin())
-        convex = float(np.mean([stream.best_convex() for stream in self.streams])) if rounds else 0
-        power = 0.5 if self.loss.name == "square" else 1.0
-
-        def average(total: float, count: int = rounds) -> float:
-            return float((total / count) ** power) if count else np.nan
-
-        return Comparison(
-            measure="RMSE" if self.loss.name == "square" else f"{self.loss.name} loss",
-            rounds=rounds,
-            combined=average(own.sum()),
-            mean=average(self.plain_mean().sum()),
-            experts=dict(zip(names, map(average, theirs, counts), strict=True)),
-            ratios=dict(zip(names, map(_ratio, theirs**power, ours**power), strict=True)),
-            present=dict(zip(names, counts.tolist(), strict=True)),
-            best_expert=names[best],
-            best_single=average(totals[best]),
-            best_convex=average(convex),
-            best_sequence=average(_core.best_sequences(losses, self.bounds.tolist(), switches)),
-            switches=switches,
-            coverage={
-                level: float(np.mean(stream.y <= stream.prediction)) if rounds else np.nan
-                for level, stream in zip(self.loss.levels, self.streams, strict=False)
-            },
-        )
+            sums = [np.einsum("tk->k", np.where(present, x, 0)) for x in (1, losses, own[:, None])]
+        for total, term in zip((self.counts, self.theirs, self.ours), sums, strict=True):
+            total += term
 
 
-def _mean(arrays: list[Floats]) -> Floats:
-    return arrays[0] if len(arrays) == 1 else np.add.reduce(arrays) / len(arrays)
+def compare(scored: Scored, names: Sequence[Hashable], switches: int) -> Comparison:
+    loss = scored.loss
+    sums = _Totals(len(names), len(loss.levels))
+    sequences = Sequences(scored.split.bounds, len(names), switches)
+    for piece in scored:
+        sums.add(piece, sequences)
+    rounds, power = sums.rounds, 0.5 if loss.name == "square" else 1.0
+    best = int(np.where(sums.counts > 0, sums.experts, np.inf).argmin())
+
+    def average(total: float, count: float = rounds) -> float:
+        return float((total / count) ** power) if count else np.nan
+
+    return Comparison(
+        measure="RMSE" if loss.name == "square" else f"{loss.name} loss",
+        rounds=rounds,
+        combined=average(sums.combined),
+        mean=average(sums.mean),
+        experts=dict(zip(names, map(average, sums.theirs, sums.counts), strict=True)),
+        ratios=dict(zip(names, map(_ratio, sums.theirs**power, sums.ours**power), strict=True)),
+        present=dict(zip(names, map(int, sums.counts), strict=True)),
+        best_expert=names[best],
+        best_single=average(sums.experts[best]),
+        best_convex=average(best_convex(scored, sums.experts, rounds) if rounds else 0),
+        best_sequence=average(sequences.finish()),
+        switches=switches,
+        coverage=dict(zip(loss.levels, map(average, sums.covered), strict=True)),
+    )
 
 
 def _ratio(loss: float, reference: float) -> float:

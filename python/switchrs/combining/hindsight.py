@@ -1,14 +1,16 @@
-"""One stream of scored forecasts, and its best convex mix in hindsight."""
+"""The best convex mix and the best sequence of experts, in hindsight."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from collections.abc import Iterator
+from dataclasses import replace
 from functools import reduce
 
 import numpy as np
 
-from .._arrays import Bools, Floats
+from .._arrays import Floats, Indices
 from .._core import combine as _core
+from .scoring import Scored, Stream
 
 # Under losses other than square, the mix is fitted to at most about this many rounds.
 _MOST_FITTED = 50_000
@@ -16,77 +18,81 @@ _MOST_FITTED = 50_000
 _MOST_MIXED = 1000
 
 
-@dataclass(frozen=True, eq=False)
-class Stream:
-    loss: _core.Loss
-    weighting: int
-    y: Floats
-    forecasts: Floats
-    """(T, K), with the mean in place of absent experts."""
-    present: Bools
-    mean: Floats
-    prediction: Floats
+class Sequences:
+    """The least total loss with so many switches in each series, from the losses piece by piece."""
 
-    @classmethod
-    def of(
-        cls, loss: _core.Loss, weighting: int, y: Floats, forecasts: Floats, prediction: Floats
-    ) -> Stream:
-        present = forecasts == forecasts
-        if present.all():
-            mean = forecasts @ np.full(forecasts.shape[1], 1 / forecasts.shape[1])
-        else:
-            mean = np.where(present, forecasts, 0).sum(axis=1) / present.sum(axis=1)
-            forecasts = np.where(present, forecasts, mean[:, None])
-        return cls(loss, weighting, y, forecasts, present, mean, prediction)
+    def __init__(self, bounds: Indices, experts: int, switches: int) -> None:
+        longest = int(np.diff(bounds).max(initial=0))
+        self._best = _core.BestSequence(experts, min(switches, longest))
+        self._bounds, self._series, self._total = bounds, 0, 0.0
 
-    def losses(self, forecasts: Floats) -> Floats:
-        """The losses of (T,) or (T, K) forecasts."""
-        if self.loss.name in ("log", "hellinger"):
-            forecasts = forecasts.clip(0, 1)  # A mean of probabilities can round to above 1.
-        table = forecasts if forecasts.ndim == 2 else forecasts[:, None]
-        return self.loss.losses(self.weighting, table, self.y[:, None]).reshape(forecasts.shape)
+    def extend(self, rounds: Indices, losses: Floats) -> None:
+        series = self._bounds.searchsorted(rounds, "right")
+        firsts = np.flatnonzero(np.diff(series, prepend=self._series))
+        sizes = np.diff(firsts, prepend=0) * losses.shape[1]
+        self._total += self._best.extend(losses.ravel(), sizes.tolist())
+        self._series = series[-1]
 
-    def best_convex(self) -> float:
-        """The least total loss of a fixed convex mix."""
-        forecasts = self.forecasts
-        if forecasts.shape[1] > _MOST_MIXED:
-            forecasts = forecasts[:, self.losses(forecasts).sum(axis=0).argsort()[:_MOST_MIXED]]
-        if self.loss.name == "square":
-            parts = (np.array_split(a, 1 + forecasts.size // 2**20) for a in (forecasts, self.y))
-            errors = (rows - y[:, None] for rows, y in zip(*parts, strict=True))
-            weights = _nearest_to_origin(reduce(np.add, (part.T @ part for part in errors)))
-        else:
-            sample: slice | Bools = slice(None)
-            if len(self.y) > _MOST_FITTED:
-                sample = np.random.default_rng(0).random(len(self.y)) < _MOST_FITTED / len(self.y)
-            weights = replace(self, y=self.y[sample], forecasts=forecasts[sample])._reweighted()
-        return float(self.losses(forecasts @ weights).sum())
+    def finish(self) -> float:
+        return self._total + self._best.extend(np.empty(0), [0])
 
-    def _reweighted(self) -> Floats:
-        """Iteratively reweighted least squares, which halves any step that does not help."""
-        errors = self.forecasts - self.y[:, None]
-        weights = np.full(errors.shape[1], 1 / errors.shape[1])
-        total = self._total(weights)
-        for iteration in range(60):
-            # Early rounds are smoothed, or weights would stick at the first kink that they meet.
-            error = errors @ weights
-            least = max(0.1 * 0.7**iteration, 1e-7) * abs(error).mean() + 1e-300
-            smoothed = np.where(abs(error) < least, np.copysign(least, error), error)
-            moved = self.y + smoothed
-            slopes = self.loss.slopes(self.weighting, moved[:, None], self.y[:, None])[:, 0]
-            scaled = errors * np.sqrt(abs(slopes) / abs(smoothed))[:, None]
-            target = _nearest_to_origin(scaled.T @ scaled)
-            for step in 2.0, 1.0, 0.5, 0.1, 0.01:
-                trial = np.maximum(weights + step * (target - weights), 0)
-                if (found := self._total(trial := trial / trial.sum())) < total:
-                    weights, total = trial, found
-                    break
-        return weights
 
-    def _total(self, weights: Floats) -> float:
-        # Infinite log loss counts as the largest finite one, so that mixes still compare.
-        losses = self.losses(self.forecasts @ weights)
-        return float(np.where(losses < np.inf, losses, 745).sum())
+def best_convex(scored: Scored, totals: Floats, rounds: int) -> float:
+    """The least total loss of a fixed convex mix for each quantile, averaged over these."""
+    best = slice(None) if len(totals) <= _MOST_MIXED else totals.argsort()[:_MOST_MIXED]
+
+    def pieces() -> Iterator[list[Stream]]:
+        for piece in scored:
+            yield [replace(own, forecasts=own.forecasts[:, best]) for own in piece.streams]
+
+    if scored.loss.name == "square":
+        errors = (own.forecasts - own.y[:, None] for (own,) in pieces())
+        mixes = [_nearest_to_origin(reduce(np.add, (part.T @ part for part in errors)))]
+    else:
+        mixes = [_reweighted(own) for own in _sample(pieces(), _MOST_FITTED / rounds)]
+    losses = (
+        own.losses(own.forecasts @ mix).sum()
+        for streams in pieces()
+        for own, mix in zip(streams, mixes, strict=True)
+    )
+    return float(sum(losses)) / len(mixes)
+
+
+def _sample(pieces: Iterator[list[Stream]], share: float) -> list[Stream]:
+    """Each quantile's outcomes and forecasts in about this share of the rounds."""
+    rng, parts = np.random.default_rng(0), []
+    for streams in pieces:
+        drawn = rng.random(len(streams[0].y)) < share
+        parts.append([(own.y[drawn], own.forecasts[drawn]) for own in streams])
+    joined = (map(np.concatenate, zip(*own, strict=True)) for own in zip(*parts, strict=True))
+    return [replace(own, y=y, forecasts=x) for own, (y, x) in zip(streams, joined, strict=True)]
+
+
+def _reweighted(stream: Stream) -> Floats:
+    """Iteratively reweighted least squares, which shortens any step that does not help."""
+    y, errors = stream.y[:, None], stream.forecasts - stream.y[:, None]
+    weights = np.full(errors.shape[1], 1 / errors.shape[1])
+    total = _total(stream, weights)
+    for iteration in range(60):
+        # Early rounds are smoothed, or weights would stick at the first kink that they meet.
+        error = errors @ weights[:, None]
+        least = max(0.1 * 0.7**iteration, 1e-7) * abs(error).mean() + 1e-300
+        smoothed = np.where(abs(error) < least, np.copysign(least, error), error)
+        slopes = stream.loss.slopes(stream.weighting, y + smoothed, y)
+        scaled = errors * np.sqrt(abs(slopes) / abs(smoothed))
+        target = _nearest_to_origin(scaled.T @ scaled)
+        for step in 2.0, 1.0, 0.5, 0.1, 0.01:
+            trial = np.maximum(weights + step * (target - weights), 0)
+            if (found := _total(stream, trial := trial / trial.sum())) < total:
+                weights, total = trial, found
+                break
+    return weights
+
+
+def _total(stream: Stream, weights: Floats) -> float:
+    # Infinite log loss counts as the largest finite one, so that mixes still compare.
+    losses = stream.losses(stream.forecasts @ weights)
+    return float(np.where(losses < np.inf, losses, 745).sum())
 
 
 def _nearest_to_origin(gram: Floats) -> Floats:

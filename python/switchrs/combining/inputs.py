@@ -8,7 +8,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from .._arrays import Floats, as_floats
+from .._arrays import Floats, Indices, as_floats
 from .._frames import Labels
 from .._tables import Table
 from .rows import in_order
@@ -40,14 +40,16 @@ class Inputs:
         """The forecasts for each of ``outputs``. Point forecasts serve every quantile."""
         if isinstance(self.forecasts, list):
             return [own[q % len(own)] for q in range(outputs) for own in self.forecasts]
+        if self.forecasts.shape[1] == outputs:
+            return self.forecasts
         return np.broadcast_to(self.forecasts, (len(self.y), outputs, self.shape[1]))
 
-    def layer(self, output: int) -> Floats:
-        """The (T, K) forecasts of one quantile or class."""
+    def layer(self, output: int, rows: slice | Indices) -> Floats:
+        """The (T, K) forecasts of one quantile or class in these rows."""
         output %= self.shape[0]
         if isinstance(self.forecasts, list):
-            return np.array([own[output] for own in self.forecasts]).T
-        return self.forecasts[:, output]
+            return np.array([own[output][rows] for own in self.forecasts]).T
+        return self.forecasts[rows, output]
 
     def widened(self, names: Sequence[Hashable]) -> Inputs:
         """With absent experts for the names beyond its own."""

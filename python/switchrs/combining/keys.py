@@ -29,22 +29,22 @@ def from_text(text: str) -> Hashable:
 
 
 def _literal(key: Any) -> object:
-    import uuid
-
     if isinstance(key, np.datetime64):
         key = key.astype("datetime64[us]").item()
     if isinstance(key, str):
         return str.__str__(key)
     if isinstance(key, bytes):
         return bytes(key)
-    if isinstance(key, numbers.Real | np.bool_) and np.isfinite(float(key)):
-        return int(key) if int(key) == key else float(key)  # type: ignore[arg-type]
-    if isinstance(key, tuple):
-        return tuple(map(_literal, key))
     if isinstance(key, datetime.datetime):
         return {"time": (key.astimezone(datetime.UTC) if key.tzinfo else key).isoformat()}
     if isinstance(key, datetime.date):
         return {"date": key.isoformat()}
+    if isinstance(key, numbers.Real | np.bool_) and np.isfinite(float(key)):
+        return int(key) if int(key) == key else float(key)  # type: ignore[arg-type]
+    if isinstance(key, tuple):
+        return tuple(map(_literal, key))
+    import uuid
+
     if isinstance(key, uuid.UUID):
         return {"uuid": str(key)}
     raise TypeError(

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import numbers
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Hashable, Iterable
 from os import PathLike
-from typing import Any, Self
+from typing import Any, Self, TypeAlias
 
 import numpy as np
 
@@ -15,12 +15,15 @@ from .._summary import Summarised, Summary
 from ..rules import Rule
 from . import keys, rows, settings
 
+# What the core needs to read plain forecasts: its edition, its outputs and its experts' names.
+_Roster: TypeAlias = tuple[int, int, tuple[Hashable, ...]]
+
 
 class Combiner(Summarised):
     """Combines forecasts as they come, and learns from outcomes whenever they arrive.
 
     Each round takes constant time and memory, and a refused call changes nothing. A combiner
-    pickles and saves with its outcomes still pending.
+    pickles and saves with its outcomes still pending. Threads may share it.
 
     Args:
         experts: Their number, or their names. Named experts can join and leave.
@@ -31,6 +34,8 @@ class Combiner(Summarised):
         max_pending: How many predictions may wait for an outcome. Beyond that, the oldest is
             forgotten.
     """
+
+    _roster: _Roster = 0, 1, ()
 
     def __init__(
         self,
@@ -46,15 +51,13 @@ class Combiner(Summarised):
         named = isinstance(experts, Iterable) and not isinstance(experts, str | bytes)
         who = list(experts) if named else as_count(experts, "experts", least=1)  # type: ignore[arg-type]
         scoring = settings.as_loss(loss, settings.as_levels(quantile))
-        self._adopt(settings.start(who, scoring, rule, block, delay, max_pending))
-
-    def _adopt(self, core: _core.Combiner) -> Self:
-        self._core, self._names = core, tuple(map(keys.from_text, core.names or ()))
-        return self
+        self._core = settings.start(who, scoring, rule, block, delay, max_pending)
 
     @classmethod
     def _of(cls, core: _core.Combiner) -> Self:
-        return cls.__new__(cls)._adopt(core)
+        live = cls.__new__(cls)
+        live._core = core
+        return live
 
     def predict(self, forecasts: object, key: Hashable = None, record: bool = True) -> Any:
         """The combined forecast: a float, or an array over the quantiles or classes.
@@ -67,15 +70,23 @@ class Combiner(Summarised):
             record: False asks what would be predicted, and changes nothing.
         """
         text = None if key is None else keys.to_text(key)
-        if record is True:
-            prediction = self._core.predict_plain(forecasts, self._names, text)
-            if prediction is not None:
-                return prediction
-        core, row = rows.read(self._core, forecasts)
-        predictions = core.predict(row.ravel(), text, as_flag(record, "record"))
-        if record and core is not self._core:
-            self._adopt(core)
-        return predictions
+        if record is not True:
+            record = as_flag(record, "record")
+        prediction = self._core.predict_plain(forecasts, self._roster, text, record)
+        return self._predict_any(forecasts, text, record) if prediction is None else prediction
+
+    def _predict_any(self, forecasts: object, key: str | None, record: bool) -> Any:
+        prediction = self._core.predict_plain(forecasts, self._current_roster(), key, record)
+        if prediction is None:
+            return self._core.predict(*rows.read(forecasts, self._core), key, record)
+        return prediction
+
+    def _current_roster(self) -> _Roster:
+        """The core ignores a roster that another thread has overtaken."""
+        core = self._core
+        if (edition := core.edition) != self._roster[0]:
+            self._roster = edition, core.loss.outputs, tuple(map(keys.from_text, core.names or ()))
+        return self._roster
 
     def update(self, y: float | None, key: Hashable = None) -> None:
         """Gives the outcome of the prediction with this key, or else of the oldest that waits.
@@ -87,19 +98,16 @@ class Combiner(Summarised):
 
     def add(self, *names: Hashable) -> None:
         """Lets experts join. Naming them in `predict` does the same."""
-        self._adopt(self._core.with_names([*map(keys.to_text, self._names + names)]))
+        self._core.add([*map(keys.to_text, names)])
 
     def remove(self, *names: Hashable) -> None:
         """Forgets experts for good. One that is only left out of `predict` keeps its record."""
-        known, leaving = self._core.names or [], set(map(keys.to_text, names))
-        if unknown := leaving.difference(known):
-            raise ValueError(f"there is no expert named {min(unknown)}")
-        self._adopt(self._core.with_names([name for name in known if name not in leaving]))
+        self._core.remove([*map(keys.to_text, names)])
 
     @property
     def experts(self) -> tuple[Hashable, ...]:
         """The experts' names in order, or their numbers."""
-        return self._names or tuple(range(self._core.experts))
+        return self._current_roster()[2] or tuple(range(self._core.experts))
 
     @property
     def weights(self) -> Floats:
@@ -107,34 +115,33 @@ class Combiner(Summarised):
 
         `Auto`'s median is left out, because its weights depend on the forecasts.
         """
-        weights = self._core.weights().reshape(-1, self._core.experts)
+        weights = self._core.weights()
         return weights[0] if len(weights) == 1 else weights
 
     @property
     def rounds(self) -> int:
         """The number of predictions that have been recorded."""
-        return self._core.rounds
+        return self._core.counts[0]
 
     @property
     def pending(self) -> int:
         """The number of predictions that wait for `update`."""
-        return self._core.pending
+        return self._core.counts[1]
 
     @property
     def forgotten(self) -> int:
         """The number of predictions that were forgotten beyond ``max_pending``."""
-        return self._core.forgotten
+        return self._core.counts[2]
 
     def summary(self) -> Summary:
         """The settings, the counts and the current weights."""
-        title = f"Combiner ({settings.describe(self._core)}) after {self.rounds:,} rounds"
-        levels = self._core.loss.levels
+        now = self._of(self._core.copy())  # Other threads may go on meanwhile.
+        title = f"Combiner ({settings.describe(now._core)}) after {now.rounds:,} rounds"
+        levels = now._core.loss.levels
         header = [f"weight at {level:g}" for level in levels] if len(levels) > 1 else ["weight"]
-        by_expert: Mapping[Hashable, Floats] = dict(
-            zip(self.experts, np.atleast_2d(self.weights).T, strict=True)
-        )
-        table = [[str(name), *(f"{w:.3f}" for w in row)] for name, row in by_expert.items()]
-        remarks = [f"Waiting for an outcome: {self.pending:,}. Forgotten: {self.forgotten:,}."]
+        by_expert = zip(now.experts, now._core.weights().T, strict=True)
+        table = [[str(name), *(f"{w:.3f}" for w in row)] for name, row in by_expert]
+        remarks = [f"Waiting for an outcome: {now.pending:,}. Forgotten: {now.forgotten:,}."]
         return Summary(title, ["expert", *header], table, remarks)
 
     def to_bytes(self) -> bytes:

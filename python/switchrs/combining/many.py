@@ -46,16 +46,16 @@ class Combiners(dict[Hashable, Combiner]):
 
 
 def as_saved(resume: Any, series: Sequence[Hashable] | None) -> dict[Hashable, _core.Combiner]:
-    """The combiners to go on from, by series. A lone series has the key None."""
+    """Copies of the combiners to go on from, by series. A lone series has the key None."""
     if series is None and isinstance(resume, Combiner):
-        return {None: resume._core}
+        return {None: resume._core.copy()}
     many = isinstance(resume, Mapping) and all(isinstance(v, Combiner) for v in resume.values())
     if series is None or not many:
         raise TypeError(
             "resume must be a Combiner for one series, and a dict of them with by=, "
             f"but it is a {type(resume).__name__} and by= is {'not ' * (series is None)}given"
         )
-    return {key: live._core for key, live in resume.items()}
+    return {key: live._core.copy() for key, live in resume.items()}
 
 
 def all_names(saved: Sequence[_core.Combiner], given: Sequence[Hashable]) -> list[Hashable]:
@@ -77,8 +77,8 @@ def aligned(saved: Sequence[_core.Combiner | None], fresh: _core.Combiner) -> li
                 f"({settings.describe(fresh)}). Repeat its loss, quantile, rule, block and delay"
             )
         if names is not None and core.names is not None:
-            return core if core.names == names else core.with_names(names)
-        if core.experts != fresh.experts:
+            core.set_names(names)
+        elif core.experts != fresh.experts:
             raise ValueError(f"resume has {core.experts} experts, and forecasts {fresh.experts}")
         return core
 

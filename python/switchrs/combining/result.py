@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import importlib
-from collections.abc import Hashable
+from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -15,10 +15,11 @@ from .._core import combine as _core
 from .._summary import Summarised, Summary
 from .._tables import Split
 from . import settings
-from .comparison import Comparison, Scored
+from .comparison import Comparison, compare
 from .inputs import Inputs
 from .live import Combiner
 from .many import Combiners
+from .scoring import Scored
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -54,30 +55,25 @@ class Combination(Summarised):
         self,
         given: Inputs,
         split: Split,
-        fresh: _core.Combiner,
+        fresh: Combiner,
         run: Run,
         layered: bool,
-        idle: dict[Hashable, _core.Combiner],
+        idle: Mapping[Hashable, Combiner],
     ) -> None:
-        self._given, self._split, self._run, self._layered = given, split, run, layered
-        self._fresh = Combiner._of(fresh)
-        self._idle = {key: Combiner._of(core) for key, core in idle.items()}
+        self._given, self._split, self._fresh = given, split, fresh
+        self._run, self._layered, self._idle = run, layered, idle
 
-    def __getstate__(self) -> dict[str, Any]:
+    def __reduce__(self) -> tuple[Any, ...]:
         # A module does not pickle, but its name does.
         labels = self._given.labels
         given = replace(self._given, labels=replace(labels, library=None))
-        return vars(self) | {"_given": given, "library": labels.library and labels.library.__name__}
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        name, given = state.pop("library"), state["_given"]
-        labels = replace(given.labels, library=name and importlib.import_module(name))
-        vars(self).update(state, _given=replace(given, labels=labels))
+        parts = self._split, self._fresh, self._run, self._layered, self._idle
+        return _restored, (given, labels.library and labels.library.__name__, *parts)
 
     @property
     def experts(self) -> tuple[Hashable, ...]:
         """The experts' names, or their column numbers."""
-        return self._fresh.experts
+        return tuple(self._given.names or range(self._given.shape[1]))
 
     @property
     def quantiles(self) -> tuple[float, ...]:
@@ -138,7 +134,7 @@ class Combination(Summarised):
 
     def compare(self, switches: int = 5) -> Comparison:
         """The figures behind `summary`."""
-        return self._scored().compare(self.experts, as_count(switches, "switches"))
+        return compare(self._scored(), self.experts, as_count(switches, "switches"))
 
     def summary(self, switches: int = 5) -> Summary:
         """The loss beside each expert's, the plain mean's and the best in hindsight.
@@ -168,7 +164,8 @@ class Combination(Summarised):
         return self._fresh._core.loss
 
     def _scored(self, rows: slice = slice(None)) -> Scored:
-        return Scored.of(self._loss, self._given, self._split, self._run.predictions, rows)
+        rounds = range(len(self._given.y))[rows]
+        return Scored(self._loss, self._given, self._split, self._run.predictions, rounds)
 
     def _by_round(self, values: Floats, name: str, layered: bool) -> Any:
         values, labels = self._split.scatter(values), self._given.labels
@@ -180,3 +177,8 @@ class Combination(Summarised):
         if self._layered and self.quantiles:
             return np.atleast_2d(weights)
         return replace(self._given.labels, columns=self.experts).by_column(weights, "weight")
+
+
+def _restored(given: Inputs, library: str | None, *parts: Any) -> Combination:
+    labels = replace(given.labels, library=importlib.import_module(library) if library else None)
+    return Combination(replace(given, labels=labels), *parts)

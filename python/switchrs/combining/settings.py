@@ -37,6 +37,12 @@ def as_loss(name: str, levels: list[float] | None, classes: int | None = None) -
     return loss
 
 
+def as_rule(rule: object) -> _core.Rule:
+    if isinstance(rule := _DEFAULT if rule is None else rule, Rule):
+        return rule._rule
+    raise TypeError(f"rule must be one of sw.rules, such as sw.rules.MLpol(), not {rule!r}")
+
+
 def start(
     experts: int | Sequence[Hashable],
     loss: _core.Loss,
@@ -46,8 +52,6 @@ def start(
     max_pending: int = MAX_PENDING,
 ) -> _core.Combiner:
     """A combiner that has seen nothing."""
-    if not isinstance(rule, Rule | None):
-        raise TypeError(f"rule must be one of sw.rules, such as sw.rules.MLpol(), not {rule!r}")
     names = None if isinstance(experts, int) else [keys.to_text(name) for name in experts]
     if isinstance(rule, Exponential | Aggregating) and not isinstance(experts, int):
         rule.scheme._check_order([str(name) for name in experts])
@@ -55,7 +59,7 @@ def start(
         experts if isinstance(experts, int) else len(experts),
         names,
         loss,
-        (rule or _DEFAULT)._rule,
+        as_rule(rule),
         as_count(block, "block", least=1),
         as_count(delay, "delay"),
         as_count(max_pending, "max_pending", least=1),

@@ -15,9 +15,11 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
     from ..combining import Combination
-    from ..combining.comparison import Scored
+    from ..combining.scoring import Scored
 
 _MOST_FAINT = 100
+# Longer histories are thinned to about this many points.
+_POINTS = 4000
 
 
 def plot(out: Combination, series: Hashable, quantile: float | None) -> Figure:
@@ -27,9 +29,10 @@ def plot(out: Combination, series: Hashable, quantile: float | None) -> Figure:
     x, weights = _axis(out, rows), out._run.weights[rows, layer]
     names = [f"expert {name}" if isinstance(name, int) else name for name in out.experts]
     # Both panels name the same experts in the same colours: those with most weight.
+    shown, weights = _envelope(weights)
     named = np.sort(np.argsort(-np.abs(weights).sum(axis=0))[: len(style.COLOURS) - 1])
     figure, (above, below) = style.panels(2, sharex=True)
-    _lines(above, x, weights, names, named)
+    _lines(above, x[shown], weights, names, named)
     above.set_ylabel("weight")
     above.set_title(style.literal(", ".join(remarks)), loc="left")
     _losses(below, x, out._scored(rows), names, named)
@@ -67,6 +70,31 @@ def _axis(out: Combination, rows: slice) -> NDArray[Any]:
     return out._given.labels.row_axis(count) if plain else np.arange(count)
 
 
+def _envelope(table: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
+    """Rows to plot at, and each column's lowest and highest value in the bucket around them."""
+    rows, size = len(table), 2 * len(table) // _POINTS
+    if size < 3:
+        return np.arange(rows), table
+    whole = rows // size * size
+    buckets = table[:whole].reshape(-1, size, table.shape[1])
+    extremes = np.stack([buckets.min(axis=1), buckets.max(axis=1)], axis=1)
+    shown = np.append(np.arange(size // 2, whole, size).repeat(2), np.arange(whole, rows))
+    return shown, np.concatenate([*extremes, table[whole:]])
+
+
+def _excess(scored: Scored) -> tuple[NDArray[Any], NDArray[Any]]:
+    """Rounds, and by then each expert's and the plain mean's loss less the combination's."""
+    step = 1 + len(scored.rounds) // _POINTS
+    rounds, sums = [np.empty(0, int)], [np.empty((0, scored.given.shape[1] + 1))]
+    for piece in scored:
+        own, (losses, present) = piece.combined(), piece.experts()
+        starts = np.arange(0, len(own), step)
+        parts = np.where(present, losses - own[:, None], 0), piece.plain_mean() - own
+        sums.append(np.column_stack([np.add.reduceat(part, starts) for part in parts]))
+        rounds.append(piece.rounds[np.append(starts[1:], len(own)) - 1] - scored.rounds.start)
+    return np.concatenate(rounds), np.concatenate(sums).cumsum(axis=0)
+
+
 def _lines(
     panel: Axes, x: NDArray[Any], table: NDArray[Any], names: Sequence[object], named: NDArray[Any]
 ) -> None:
@@ -85,10 +113,9 @@ def _lines(
 def _losses(
     panel: Axes, x: NDArray[Any], scored: Scored, names: Sequence[object], named: NDArray[Any]
 ) -> None:
-    own, (losses, present), x = scored.combined(), scored.experts(), x[scored.kept]
     with np.errstate(invalid="ignore"):  # Infinite log losses end their lines.
-        excess = np.where(present, losses - own[:, None], 0).cumsum(axis=0)
-        mean = (scored.plain_mean() - own).cumsum()
+        rounds, sums = _excess(scored)
+    x, excess, mean = x[rounds], sums[:, :-1], sums[:, -1]
     _lines(panel, x, excess, names, named)
     style.line(panel, x, mean, "plain mean", 0, color="black", linestyle="--")
     panel.set_ylabel(f"cumulative {scored.loss.name} loss\nless the combination's")

@@ -1,5 +1,6 @@
 //! The slow ridge's uncertainty about its coefficients, P.
 
+use ndarray::{Array2, s};
 use serde::{Deserialize, Serialize};
 
 use crate::combine::blocks::{Blocks, Cells, Width};
@@ -9,6 +10,8 @@ use crate::numeric::{LANES, Lanes};
 const MOST_CORRELATED: usize = 256;
 /// Each coefficient's prior variance, times the number of experts.
 const PRIOR: f64 = 4.0;
+/// Far more than rounding can take from any variance.
+const ROUNDING: f64 = 1e-4;
 
 /// For each block of features, its covariance with every feature in turn, or else its variances.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -24,7 +27,7 @@ impl Covariance {
         covariance
     }
 
-    fn size(features: usize) -> usize {
+    pub fn size(features: usize) -> usize {
         features.next_multiple_of(LANES) * if features <= MOST_CORRELATED { features } else { 1 }
     }
 
@@ -130,5 +133,26 @@ impl Covariance {
     pub fn is_possible(&self, features: usize) -> bool {
         self.features == features
             && self.cells.holds(Self::size(features), |[value]| value.abs() <= 2.0 * PRIOR)
+            && self.is_positive()
+    }
+
+    /// Whether P is symmetric and positive semidefinite but for rounding, by Gaussian elimination.
+    fn is_positive(&self) -> bool {
+        let cell = |row, column| self.place(row, column).map_or(0.0, |at| self.cells.get(at)[0]);
+        let size = self.features;
+        if size > MOST_CORRELATED {
+            return (0..size).all(|row| cell(row, row) >= -ROUNDING);
+        }
+        let mut rest = Array2::from_shape_fn((size, size), |(row, column)| cell(row, column));
+        rest.diag_mut().map_inplace(|variance| *variance += ROUNDING);
+        rest == rest.t()
+            && (0..size).all(|row| {
+                let pivots = rest.slice(s![row, row..]).to_owned();
+                for below in row + 1..size {
+                    let factor = -pivots[below - row] / pivots[0];
+                    rest.slice_mut(s![below, row..]).scaled_add(factor, &pivots);
+                }
+                pivots[0] > 0.0
+            })
     }
 }

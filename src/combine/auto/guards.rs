@@ -3,16 +3,21 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::LARGEST_ERROR;
 use crate::combine::LARGEST_VALUE;
-use crate::combine::blocks::{Cells, Width, finite, greatest, least, total};
+use crate::combine::blocks::{Cells, Width, bounded, greatest, least, total};
 use crate::numeric::Lanes;
 
 /// Guards start after this many outcomes.
 const WARM_UP: u64 = 3;
-/// A forecast this many ranges outside the outcomes' range counts as absent. A range of few
-/// outcomes says little, so `EARLY_RANGES / outcomes` is added.
+/// A forecast this many ranges outside the outcomes' range is far off. A range of few outcomes
+/// says little, so `EARLY_RANGES / outcomes` is added.
 const RANGES: f64 = 10.0;
 const EARLY_RANGES: f64 = 300.0;
+/// An expert may know of an outage or a sale. So until a far-off forecast has proved wrong, one
+/// counts if it is within this many times the largest outcome, and within this many ranges.
+const CREDIBLE_SIZES: f64 = 30.0;
+const CREDIBLE_RANGES: f64 = 1000.0;
 /// An outcome is pulled in to this many typical errors from the forecasts.
 const ERRORS: f64 = 6.0;
 /// After this many outcomes that were never negative, a negative forecast is no evidence.
@@ -28,6 +33,8 @@ pub struct Span {
     pub count: f64,
     pub low: f64,
     pub high: f64,
+    /// The extremes of all forecasts, if some are far off.
+    far: Option<[f64; 2]>,
 }
 
 impl Span {
@@ -67,6 +74,7 @@ pub struct Guards {
     all: Extent,
     recent: Extent,
     pub all_were_right: bool,
+    far_was_wrong: bool,
     last_was_wild: bool,
     seen_negative: bool,
     seen_one: bool,
@@ -74,7 +82,7 @@ pub struct Guards {
 }
 
 impl Guards {
-    /// Marks far-off forecasts as absent if that is `wanted`, unless all are far off.
+    /// Marks incredible forecasts as absent if that is `wanted`, unless all are.
     #[inline(always)]
     pub fn screen<V: Lanes, const S: bool>(
         &self,
@@ -83,24 +91,54 @@ impl Guards {
         wanted: bool,
     ) -> Span {
         let all = within(width, row, f64::MIN, f64::MAX);
-        let reach = (RANGES + EARLY_RANGES / self.outcomes as f64) * (self.all.high - self.all.low);
-        let (low, high) = (self.all.low - reach, self.all.high + reach);
-        if (all.low >= low && all.high <= high)
-            || !wanted
-            || self.outcomes < WARM_UP
-            || reach <= 0.0
-        {
+        if !self.is_far(&all) || !wanted || self.outcomes < WARM_UP || self.reach() <= 0.0 {
             return all;
         }
+        let ([low, high], far) = (self.credible(), Some([all.low, all.high]));
         let near = within(width, row, low, high);
         if near.count == 0.0 {
-            return all;
+            return Span { far, ..all };
         }
         for cells in row {
             let x = width.load(cells);
             cells.set(V::select(is_between(x, low, high), x, width.splat(f64::NAN)));
         }
-        near
+        Span { far, ..near }
+    }
+
+    #[inline(always)]
+    fn reach(&self) -> f64 {
+        (RANGES + EARLY_RANGES / self.outcomes as f64) * (self.all.high - self.all.low)
+    }
+
+    #[inline(always)]
+    fn is_far(&self, span: &Span) -> bool {
+        span.low < self.all.low - self.reach() || span.high > self.all.high + self.reach()
+    }
+
+    fn credible(&self) -> [f64; 2] {
+        let Extent { low, high, .. } = self.all;
+        let credit = (CREDIBLE_SIZES * high.max(-low)).min(CREDIBLE_RANGES * (high - low));
+        let reach = if self.far_was_wrong { self.reach() } else { self.reach().max(credit) };
+        [low - reach, high + reach]
+    }
+
+    /// Believes an outcome that a far-off forecast foresaw, so that the next such forecast counts.
+    /// Returns whether one was given credit and was wrong, which spoils the round for learning.
+    #[inline(always)]
+    pub fn judge(&mut self, y: f64, span: &Span) -> bool {
+        let Some(extremes) = span.far else {
+            return false;
+        };
+        let surprise = Lanes::max(y - self.all.high, self.all.low - y);
+        if extremes.iter().any(|x| (x - y).abs() < 0.5 * surprise) {
+            self.all.include(y, 0.0);
+            self.recent.include(y, 0.0);
+            return false;
+        }
+        let spoiled = !self.far_was_wrong && self.is_far(span);
+        self.far_was_wrong = true;
+        spoiled
     }
 
     /// Notes an outcome, and returns what to learn from in its place. An `error` of 0 is unknown.
@@ -171,7 +209,7 @@ impl Guards {
     pub fn is_possible(&self) -> bool {
         [self.all, self.recent]
             .iter()
-            .all(|extent| finite(&[extent.high - extent.low, extent.miss]))
+            .all(|extent| bounded(&[extent.high, extent.low, extent.miss], LARGEST_ERROR))
             && self.outcomes < 1 << 62
     }
 }
@@ -192,5 +230,5 @@ fn within<V: Lanes, const S: bool>(width: Width<V, S>, row: &[Cells], from: f64,
         low = V::select(inside, low.min(x), low);
         high = V::select(inside, high.max(x), high);
     }
-    Span { count: total(count), low: least(low), high: greatest(high) }
+    Span { count: total(count), low: least(low), high: greatest(high), far: None }
 }

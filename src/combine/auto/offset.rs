@@ -3,11 +3,11 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::Issued;
 use super::scale::Steps;
 use super::switch::Switch;
+use super::{Issued, LARGEST_ERROR};
 use crate::combine::Score;
-use crate::combine::blocks::{Cells, Width, finite};
+use crate::combine::blocks::{Cells, Width, bounded};
 use crate::numeric::Lanes;
 
 /// Each tracker is `offset ← KEEP·offset + GAIN·(error − offset)`. The last three are for errors
@@ -84,6 +84,8 @@ impl Offsets {
     }
 
     pub fn is_possible(&self) -> bool {
-        finite(&self.values.0) && self.calibration.is_finite() && self.trust.is_possible()
+        bounded(&self.values.0, LARGEST_ERROR)
+            && self.calibration.abs() <= LARGEST_ERROR
+            && self.trust.is_possible()
     }
 }

@@ -7,6 +7,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::LARGEST_ERROR;
 use super::covariance::Covariance;
 use super::scale::Steps;
 use crate::combine::Score;
@@ -54,6 +55,15 @@ impl Ridges {
             residual: 0.0,
             last: Last::default(),
         }
+    }
+
+    pub fn free_buffers(&mut self) {
+        self.last = Last::default();
+    }
+
+    /// Roughly the bytes that their covariance takes.
+    pub fn size(&self) -> usize {
+        size_of::<f64>() * Covariance::size(self.experts + EXTRAS.len())
     }
 
     /// Adds both ridges' weights for present experts, times their trust. Returns their predictions.
@@ -198,9 +208,11 @@ impl Ridges {
     pub fn is_possible(&self, experts: usize) -> bool {
         let features = experts + EXTRAS.len();
         self.experts == experts
-            && self.residual.is_finite()
+            && self.residual.abs() <= LARGEST_ERROR
             && self.covariance.is_possible(features)
-            && self.coefficients.holds(features, |[.., seen]| seen == 0.0 || seen == 1.0)
+            && self.coefficients.holds(features, |[slow, fast, seen]| {
+                slow.abs().max(fast.abs()) <= 1e150 && (seen == 0.0 || seen == 1.0)
+            })
     }
 }
 

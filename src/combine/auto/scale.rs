@@ -2,8 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::LARGEST_ERROR;
 use crate::combine::Score;
-use crate::combine::blocks::finite;
 use crate::numeric::Lanes;
 
 /// Outcomes in a bucket. A window of two buckets forgets completely, which an average never does.
@@ -12,6 +12,8 @@ const BUCKET: u64 = 24;
 /// are at least this share of their usual size, which follows them at the rate `USUAL_RATE`.
 const QUIET: f64 = 0.25;
 const USUAL_RATE: f64 = 0.002;
+/// A bucket whose loss is this much below the usual is a new regime, which is soon followed.
+const SILENT: f64 = 1e-3;
 /// Below this mean loss or error there is nothing to learn.
 const NEGLIGIBLE: f64 = 1e-100;
 
@@ -25,8 +27,9 @@ pub struct Scale {
     current: Sizes,
     previous: Sizes,
     usual: Sizes,
-    /// The typical error.
+    /// The typical error, and what it would be without the floor for quiet spells.
     pub error: f64,
+    pub recent_error: f64,
     /// One more than the outcomes that are learned while a prediction waits, at the most lately.
     horizon: f64,
 }
@@ -62,7 +65,8 @@ impl Scale {
         let means = self.add([score.finite_losses(blend, z), (blend - z).abs(), worst]);
         let [loss, error, worst_loss] = self.raise(means);
         // For normal errors, this makes it their standard deviation.
-        self.error = if score == Score::Square { 1.25 * error } else { error };
+        let factor = if score == Score::Square { 1.25 } else { 1.0 };
+        (self.error, self.recent_error) = (factor * error, factor * means[1]);
         let root_horizon = if self.horizon == 1.0 { 1.0 } else { self.horizon.sqrt() };
         (loss > NEGLIGIBLE && error > NEGLIGIBLE).then_some(Steps {
             score,
@@ -105,8 +109,11 @@ impl Scale {
             return;
         };
         let rate = (1.0 / (earlier + 1) as f64).max(BUCKET as f64 * USUAL_RATE);
+        let silent = means[0] < SILENT * self.usual[0];
         for (usual, mean) in self.usual.iter_mut().zip(means) {
-            *usual = if *usual > NEGLIGIBLE {
+            *usual = if silent {
+                mean.max(0.1 * *usual)
+            } else if *usual > NEGLIGIBLE {
                 *usual + rate * (mean.min(10.0 * *usual) - *usual)
             } else {
                 mean
@@ -121,8 +128,14 @@ impl Scale {
     }
 
     pub fn is_possible(&self) -> bool {
-        let numbers =
-            [&self.current[..], &self.previous, &self.usual, &[self.error, self.horizon]].concat();
-        finite(&numbers) && numbers.iter().all(|number| *number >= 0.0) && self.outcomes < 1 << 62
+        let within = |number: f64, limit| (0.0..=limit).contains(&number);
+        let possible = |[loss, error, worst]: Sizes| {
+            within(error, LARGEST_ERROR)
+                && [loss, worst].iter().all(|&loss| within(loss, LARGEST_ERROR * LARGEST_ERROR))
+        };
+        [self.current, self.previous, self.usual, [0.0, self.error, 0.0]].into_iter().all(possible)
+            && within(self.recent_error, self.error)
+            && within(self.horizon, 1e19)
+            && self.outcomes < 1 << 62
     }
 }

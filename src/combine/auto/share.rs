@@ -35,6 +35,10 @@ impl Share {
         Self { weights: Blocks::new(experts, [1.0]), last: Last::default() }
     }
 
+    pub fn free_buffers(&mut self) {
+        self.last = Last::default();
+    }
+
     /// Adds this member's weights, times `trust`, and returns its prediction.
     #[inline(always)]
     pub fn contribute<V: Lanes, const S: bool>(

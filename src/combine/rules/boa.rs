@@ -2,11 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::regret::{Mean, Regret, normalise};
-use crate::combine::Score;
-use crate::combine::auto::Issued;
-use crate::combine::blocks::{Blocks, Cells, Storage, Width, greatest, total};
-use crate::combine::kernel::{Compact, Kernel};
+use super::potential::{Doubts, Potential};
+use super::regret::Mean;
+use crate::combine::blocks::{Blocks, Cells, Width, greatest, total};
 use crate::numeric::{Lanes, scaled_exp};
 
 /// Exponents within this many nats of 0 need no shift: weights times forecasts stay in range.
@@ -14,10 +12,10 @@ const SAFE_EXPONENT: f64 = 100.0;
 
 /// Weights ∝ `η·exp(ηQ)`. An expert that has had no regret yet keeps its prior weight.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Boa<B = Blocks<3>> {
+pub struct Boa {
     gradient: bool,
     /// Each expert's penalised regret Q, its sum of squared regrets V, and η = 1/√(2.2V) or 0.
-    sums: B,
+    sums: Blocks<3>,
     /// What is taken from all exponents. It follows the largest one loosely.
     shift: f64,
 }
@@ -42,8 +40,9 @@ impl Boa {
         Self { sums, ..*self }
     }
 
-    pub fn is_possible(&self, experts: usize) -> bool {
-        self.shift.is_finite()
+    pub fn is_possible(&self, experts: usize, gradient: bool) -> bool {
+        self.gradient == gradient
+            && self.shift.is_finite()
             && self.sums.holds(experts, |[regret, variance, rate]| {
                 let product = 2.2 * variance * rate * rate;
                 (regret * rate).abs() < 1e15
@@ -52,29 +51,46 @@ impl Boa {
     }
 }
 
-impl<B: Storage<3>> Boa<B> {
-    /// The usual round. Returns None if a present expert has no rate, or the shift is too far off.
+impl Potential for Boa {
+    type Sums = [Cells; 3];
+
     #[inline(always)]
-    fn weigh<V: Lanes, const S: bool>(
-        &mut self,
-        width: Width<V, S>,
-        row: &[Cells],
-        weights: &mut [Cells],
-    ) -> Option<(V, V)> {
-        let (mut mean, zero) = (Mean::new(width), width.splat(0.0));
-        let (mut unusual, mut anchored) = (zero.less(zero), zero.less(zero));
-        for ((x, [regret, _, rate]), weight) in width.beside(row, self.sums.as_mut()).zip(weights) {
-            let (x, rate) = (width.load(x), width.load(rate));
-            let exponent = rate.mul_add(width.load(regret), width.splat(-self.shift));
-            let (present, limit) = (x.equal(x), width.splat(SAFE_EXPONENT));
-            unusual = unusual | (present & (rate.equal(zero) | limit.less(exponent)));
-            anchored = anchored | (present & (-limit).less(exponent));
-            weight.set(mean.add(x, scaled_exp(rate, exponent)));
-        }
-        (V::any(anchored) && !V::any(unusual)).then_some(mean.finish())
+    fn gradient(&self) -> bool {
+        self.gradient
     }
 
-    /// Any round.
+    #[inline(always)]
+    fn state(&mut self) -> (&mut [Self::Sums], f64) {
+        (&mut self.sums.0, self.shift)
+    }
+
+    #[inline(always)]
+    fn charge<V: Lanes>([regret, variance, rate]: &mut Self::Sums, regrets: V) {
+        let sum = regrets.mul_add(regrets, variance.like(regrets));
+        // The root and the reciprocal do not wait for each other.
+        let eta = sum.sqrt() * (sum.constant(1.0 / 2.2f64.sqrt()) / sum);
+        let eta = V::select(sum.less(sum.constant(1e-280)), sum.constant(0.0), eta);
+        regret.set((-regrets * regrets).mul_add(eta, regret.like(sum) + regrets));
+        variance.set(sum);
+        rate.set(eta);
+    }
+
+    /// Holds unless a present expert has no rate, or the shift is too far off.
+    #[inline(always)]
+    fn weights<V: Lanes>(
+        [regret, _, rate]: &Self::Sums,
+        shift: V,
+        doubts: &mut Doubts<V>,
+        x: V,
+    ) -> V {
+        let (rate, present, limit) = (rate.like(x), x.equal(x), x.constant(SAFE_EXPONENT));
+        let exponent = rate.mul_add(regret.like(x), -shift);
+        let unusual = rate.equal(x.constant(0.0)) | limit.less(exponent);
+        doubts.unusual = doubts.unusual | (present & unusual);
+        doubts.anchored = doubts.anchored | (present & (-limit).less(exponent));
+        scaled_exp(rate, exponent)
+    }
+
     #[inline(always)]
     fn weigh_carefully<V: Lanes, const S: bool>(
         &mut self,
@@ -84,7 +100,7 @@ impl<B: Storage<3>> Boa<B> {
     ) -> (V, V) {
         let (zero, one, lowest) = (width.splat(0.0), width.splat(1.0), width.splat(f64::MIN));
         let (mut among_present, mut among_all, mut novices) = (lowest, lowest, zero);
-        for (x, [regret, _, rate]) in width.beside(row, self.sums.as_mut()) {
+        for (x, [regret, _, rate]) in width.beside(row, &mut self.sums.0) {
             let (x, rate) = (width.load(x), width.load(rate));
             let exponent = V::select(rate.equal(zero), lowest, rate * width.load(regret));
             among_all = among_all.max(exponent);
@@ -95,7 +111,7 @@ impl<B: Storage<3>> Boa<B> {
         let top = greatest(if total(novices) > 0.0 { among_all } else { among_present });
         self.shift = if top > f64::MIN { top } else { 0.0 };
         let (mut sum, mut veterans) = (zero, zero);
-        for (weight, [regret, _, rate]) in weights.iter_mut().zip(self.sums.as_mut()) {
+        for (weight, [regret, _, rate]) in weights.iter_mut().zip(&mut self.sums.0) {
             let rate = width.load(rate);
             weight.set(scaled_exp(rate, (rate * width.load(regret) - self.shift).min(zero)));
             sum = sum + width.load(weight);
@@ -103,68 +119,11 @@ impl<B: Storage<3>> Boa<B> {
         }
         let prior = if total(veterans) > 0.0 { total(sum) / total(veterans) } else { 1.0 };
         let mut mean = Mean::new(width);
-        for ((x, [_, _, rate]), weight) in width.beside(row, self.sums.as_mut()).zip(weights) {
+        for ((x, [_, _, rate]), weight) in width.beside(row, &mut self.sums.0).zip(weights) {
             let own =
                 V::select(width.load(rate).equal(zero), width.splat(prior), width.load(weight));
             weight.set(mean.add(width.load(x), own));
         }
         mean.finish()
-    }
-}
-
-impl Compact for Boa {
-    type Local = Boa<[[Cells; 3]; 1]>;
-
-    #[inline(always)]
-    fn local(&self) -> Option<Self::Local> {
-        let sums = [self.sums.0[0]];
-        self.gradient.then_some(Boa { gradient: true, sums, shift: self.shift })
-    }
-
-    #[inline(always)]
-    fn adopt(&mut self, local: Self::Local) {
-        (self.sums.0[0], self.shift) = (local.sums[0], local.shift);
-    }
-}
-
-impl<B: Storage<3>> Kernel for Boa<B> {
-    #[inline(always)]
-    fn predict<V: Lanes, const S: bool>(
-        &mut self,
-        width: Width<V, S>,
-        _: Score,
-        row: &mut [Cells],
-        weights: &mut [Cells],
-        _: Option<&Issued>,
-    ) -> V {
-        let (total, prediction) = match self.weigh(width, row, weights) {
-            Some(found) => found,
-            None => self.weigh_carefully(width, row, weights),
-        };
-        normalise(width, weights, total);
-        prediction
-    }
-
-    #[inline(always)]
-    fn learn<V: Lanes, const S: bool>(
-        &mut self,
-        width: Width<V, S>,
-        score: Score,
-        row: &[Cells],
-        prediction: V,
-        y: f64,
-        _: Option<&Issued>,
-    ) {
-        let regrets = Regret::new(score, self.gradient, prediction, y);
-        for (x, [regret, variance, rate]) in width.beside(row, self.sums.as_mut()) {
-            let gain = regrets.of(width.load(x));
-            let sum = gain.mul_add(gain, width.load(variance));
-            // The root and the reciprocal do not wait for each other.
-            let eta = sum.sqrt() * (width.splat(1.0 / 2.2f64.sqrt()) / sum);
-            let eta = V::select(sum.less(width.splat(1e-280)), width.splat(0.0), eta);
-            regret.set((-gain * gain).mul_add(eta, width.load(regret) + gain));
-            variance.set(sum);
-            rate.set(eta);
-        }
     }
 }

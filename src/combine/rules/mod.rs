@@ -1,28 +1,23 @@
 //! Rules: ways to learn the weights.
 
 mod boa;
+mod learner;
 pub(super) mod mlpol;
+pub(super) mod potential;
 pub(super) mod regret;
 mod substitution;
+mod sweep;
 mod tracker;
 
 use serde::{Deserialize, Serialize};
 
-use super::auto::{Auto, Issued};
-use super::blocks::Width;
-use super::kernel::{self, Compact, Kernel, Rounds, Scratch};
-use super::{Loss, Outputs, Score};
+use super::Loss;
+use crate::Result;
 use crate::error::ensure;
-use crate::numeric::{LANES, X4, X8, dispatch};
 use crate::schemes::Scheme;
-use crate::{Error, Result};
-use boa::Boa;
-use mlpol::Mlpol;
+pub(super) use learner::Learner;
 use substitution::Substitution;
-use tracker::{Method, Tracker};
-
-const FIXED_EXPERTS: &str = "a scheme is a prior over fixed experts in a fixed order, so none can join or \
-    be removed. Name all of them at the start and leave out those that are absent, or use Auto";
+use tracker::Method;
 
 /// How the weights are learned.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -101,106 +96,4 @@ impl Rule {
             _ => None,
         }
     }
-
-    pub(super) fn start(&self, experts: usize) -> Result<Learner> {
-        Ok(match *self {
-            Self::Auto { convex } => Learner::Auto(Box::new(Auto::new(experts, convex))),
-            Self::Mlpol { gradient } => Learner::Mlpol(Mlpol::new(experts, gradient)),
-            Self::Boa { gradient } => Learner::Boa(Boa::new(experts, gradient)),
-            Self::Exponential { .. } | Self::Aggregating { .. } => {
-                let (scheme, method) = self.tracking().expect("these rules have a scheme");
-                Learner::Tracker(Box::new(Tracker::new(scheme, method, experts)?))
-            }
-        })
-    }
-}
-
-/// What a rule has learned about one stream of forecasts.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub(super) enum Learner {
-    Auto(Box<Auto>),
-    Mlpol(Mlpol),
-    Boa(Boa),
-    Tracker(Box<Tracker>),
-}
-
-impl Learner {
-    pub fn run(&mut self, rounds: Rounds, scratch: &mut Scratch) -> Result<()> {
-        match self {
-            Self::Auto(auto) => run_auto(auto, rounds, scratch),
-            Self::Mlpol(mlpol) => run(mlpol, rounds, scratch),
-            Self::Boa(boa) => run(boa, rounds, scratch),
-            Self::Tracker(tracker) => tracker.run(rounds)?,
-        }
-        Ok(())
-    }
-
-    /// What must be kept of the last prediction until its outcome arrives.
-    pub fn issued(&self) -> Option<&Issued> {
-        match self {
-            Self::Auto(auto) => Some(auto.issued()),
-            _ => None,
-        }
-    }
-
-    /// The weights of a round in which all experts are present, whatever they forecast.
-    pub fn weights(&self, score: Score, weights: &mut [f64]) -> Result<()> {
-        let (mut learner, forecasts) = (self.clone(), vec![0.0; weights.len()]);
-        if let Self::Auto(auto) = &mut learner {
-            auto.leave_out_median(score);
-        }
-        let rounds = Rounds::of(score, weights.len(), &forecasts, &[f64::NAN]);
-        let outputs = Some(Outputs { predictions: &mut [0.0], offsets: &mut [0.0], weights });
-        learner.run(Rounds { outputs, ..rounds }, &mut Scratch::default())
-    }
-
-    /// Expert k goes on from `sources[k]`, or is new.
-    pub fn rearranged(&self, sources: &[Option<usize>]) -> Result<Self> {
-        Ok(match self {
-            Self::Auto(auto) => Self::Auto(Box::new(auto.rearranged(sources))),
-            Self::Mlpol(mlpol) => Self::Mlpol(mlpol.rearranged(sources)),
-            Self::Boa(boa) => Self::Boa(boa.rearranged(sources)),
-            Self::Tracker(_) => return Err(Error::Invalid(FIXED_EXPERTS.into())),
-        })
-    }
-
-    /// Whether `rule` can have learned this about so many experts.
-    pub fn is_possible(&self, rule: &Rule, experts: usize) -> bool {
-        match (self, rule) {
-            (Self::Auto(auto), Rule::Auto { .. }) => auto.is_possible(experts),
-            (Self::Mlpol(mlpol), Rule::Mlpol { .. }) => mlpol.is_possible(experts),
-            (Self::Boa(boa), Rule::Boa { .. }) => boa.is_possible(experts),
-            (Self::Tracker(tracker), _) => rule
-                .tracking()
-                .is_some_and(|(scheme, method)| tracker.is_possible(scheme, method, experts)),
-            _ => false,
-        }
-    }
-}
-
-/// Runs a rule with the narrowest vectors that hold its experts.
-fn run(rule: &mut impl Compact, rounds: Rounds, scratch: &mut Scratch) {
-    match rounds.experts {
-        ..=4 => {
-            dispatch!(isa => kernel::run_compact(Width::<X4<_>, true>(isa), rule, rounds, scratch))
-        }
-        5..=LANES => {
-            dispatch!(isa => kernel::run_compact(Width::<X8<_>, true>(isa), rule, rounds, scratch))
-        }
-        _ => run_wide(rule, rounds, scratch),
-    }
-}
-
-fn run_auto(auto: &mut Auto, rounds: Rounds, scratch: &mut Scratch) {
-    match rounds.experts {
-        ..=LANES => {
-            dispatch!(isa => kernel::run_any(Width::<X8<_>, true>(isa), auto, rounds, scratch))
-        }
-        _ => run_wide(auto, rounds, scratch),
-    }
-}
-
-fn run_wide(rule: &mut impl Kernel, rounds: Rounds, scratch: &mut Scratch) {
-    dispatch!(isa => kernel::run_any(Width::<X8<_>, false>(isa), rule, rounds, scratch))
 }

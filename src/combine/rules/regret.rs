@@ -27,6 +27,12 @@ impl<V: Lanes> Regret<V> {
         Self::Gradient { prediction, slope }
     }
 
+    /// The regret of a round without an outcome.
+    #[inline(always)]
+    pub fn none(zero: V) -> Self {
+        Self::Gradient { prediction: zero, slope: zero }
+    }
+
     /// The regrets of these forecasts, and 0 for absent ones.
     #[inline(always)]
     pub fn of(self, forecasts: V) -> V {
@@ -84,11 +90,8 @@ pub fn uniform<V: Lanes, const S: bool>(
     mean.finish()
 }
 
-/// Divides weights by their total, unless there is none.
+/// What turns weights with this total into ones that sum to 1, unless there are none.
 #[inline(always)]
-pub fn normalise<V: Lanes, const S: bool>(width: Width<V, S>, weights: &mut [Cells], total: V) {
-    let factor = width.splat(1.0) / total.max(width.splat(f64::MIN_POSITIVE));
-    for weight in weights {
-        weight.set(width.load(weight) * factor);
-    }
+pub fn normaliser<V: Lanes>(total: V) -> V {
+    total.constant(1.0) / total.max(total.constant(f64::MIN_POSITIVE))
 }

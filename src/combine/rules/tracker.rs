@@ -9,6 +9,7 @@ use super::regret::Regret;
 use super::substitution::Substitution;
 use crate::combine::Score;
 use crate::combine::kernel::Rounds;
+use crate::error::ensure;
 use crate::schemes::Scheme;
 use crate::{Control, Record, Result, State, Table};
 
@@ -44,6 +45,40 @@ impl Tracker {
 
     pub fn is_possible(&self, scheme: &Scheme, method: Method, experts: usize) -> bool {
         self.state.scheme() == scheme && self.method == method && self.state.experts() == experts
+    }
+
+    pub fn free_buffers(&mut self) {
+        self.buffers = Buffers::default();
+    }
+
+    pub fn size_and_cost(&self) -> (usize, usize) {
+        let (states, rates) = (self.state.hidden_states(), self.state.rates().len());
+        (1000 + 32 * states * rates, self.state.cost())
+    }
+
+    /// A scheme is a prior over fixed experts, so it starts afresh from its current weights.
+    /// A newcomer gets their mean.
+    pub fn rearranged(&self, sources: &[Option<usize>]) -> Result<Self> {
+        let (scheme, experts) = (self.state.scheme(), self.state.experts());
+        ensure!(
+            sources.len() != experts || sources.contains(&None),
+            "a scheme keeps its experts in one order, so they must be given in that order"
+        );
+        ensure!(
+            scheme.start(experts + 1).is_ok(),
+            "this scheme's prior or expert HMM is over fixed experts, so none can join or be \
+             removed. Name all of them at the start, and leave out those that are absent"
+        );
+        let (old, mut new) =
+            (self.state.log_weights(None), Self::new(scheme, self.method, sources.len())?);
+        if self.state.rounds() > 0 {
+            let staying: Vec<_> = sources.iter().flatten().map(|&source| old[source]).collect();
+            let mean = log_mean(&staying);
+            let row: Vec<_> =
+                sources.iter().map(|source| source.map_or(mean, |k| old[k])).collect();
+            new.state.update(&row, None)?;
+        }
+        Ok(new)
     }
 
     pub fn run(&mut self, mut rounds: Rounds) -> Result<()> {
@@ -126,6 +161,13 @@ impl Tracker {
         }
         Ok(())
     }
+}
+
+/// The log of the mean of numbers, from their logs. It is 0 if they are all 0.
+fn log_mean(logs: &[f64]) -> f64 {
+    let top = logs.iter().copied().fold(f64::NEG_INFINITY, f64::max);
+    let sum: f64 = logs.iter().map(|log| (log - top).exp()).sum();
+    if top.is_finite() { top + (sum / logs.len() as f64).ln() } else { 0.0 }
 }
 
 /// Makes and records a round's prediction.

@@ -1,14 +1,21 @@
 //! Whole tables, and the combiners of many series.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
-use numpy::{PyReadonlyArray1, PyReadonlyArray2, PyReadonlyArray3, PyReadwriteArray1};
-use pyo3::exceptions::{PyIndexError, PyValueError};
+use ndarray::{Array2, Array3, ArrayView2};
+use numpy::prelude::*;
+use numpy::{
+    PyArray1, PyArray2, PyArray3, PyReadonlyArray1, PyReadonlyArray3, PyReadwriteArrayDyn,
+};
+use pyo3::exceptions::PyIndexError;
 use pyo3::prelude::*;
 
 use super::live::PyCombiner;
+use super::settings::PyRule;
+use crate::Control;
 use crate::combine::{
-    Combiner, Combiners, Forecasts, History, Outputs, Times, best_sequence, run_many,
+    Combiner, Combiners, Forecasts, History, Outputs, Rule, Settings, Times, run_many,
 };
 use crate::python::watch::watched;
 
@@ -19,9 +26,8 @@ pub struct PyCombiners(Combiners);
 impl PyCombiners {
     #[new]
     fn new(combiners: Vec<(String, PyRef<PyCombiner>)>) -> Self {
-        Self(Combiners(
-            combiners.into_iter().map(|(key, live)| (key, live.inner.clone())).collect(),
-        ))
+        let copy = |live: &PyCombiner| Combiner::clone(&live.snapshot());
+        Self(Combiners(combiners.into_iter().map(|(key, live)| (key, copy(&live))).collect()))
     }
 
     fn keys(&self) -> Vec<&str> {
@@ -43,13 +49,13 @@ impl PyCombiners {
         Ok(Self(Combiners::from_bytes(data)?))
     }
 
-    fn save(&self, path: PathBuf) -> PyResult<()> {
-        Ok(self.0.save(path)?)
+    fn save(&self, py: Python<'_>, path: PathBuf) -> PyResult<()> {
+        Ok(py.detach(|| self.0.save(path))?)
     }
 
     #[staticmethod]
-    fn load(path: PathBuf) -> PyResult<Self> {
-        Ok(Self(Combiners::load(path)?))
+    fn load(py: Python<'_>, path: PathBuf) -> PyResult<Self> {
+        Ok(Self(py.detach(|| Combiners::load(path))?))
     }
 }
 
@@ -71,7 +77,7 @@ pub fn run<'py>(
     forecasts: Layout<'py>,
     order: Option<PyReadonlyArray1<usize>>,
     clock: Option<Clock<'py>>,
-    mut outputs: [PyReadwriteArray1<f64>; 3],
+    mut outputs: [PyReadwriteArrayDyn<f64>; 3],
     threads: Option<usize>,
     progress: Option<Py<PyAny>>,
 ) -> PyResult<(PyCombiners, Vec<usize>)> {
@@ -88,8 +94,9 @@ pub fn run<'py>(
     let history = History { outcomes: outcomes.as_slice()?, forecasts, times };
     let [predictions, offsets, weights] = outputs.each_mut().map(|output| output.as_slice_mut());
     let outputs = Outputs { predictions: predictions?, offsets: offsets?, weights: weights? };
-    let (starts, bounds): (Vec<&Combiner>, _) =
-        (starts.iter().map(|start| &start.inner).collect(), bounds.as_slice()?);
+    let snapshots: Vec<_> = starts.iter().map(|start| start.snapshot()).collect();
+    let (starts, bounds): (Vec<_>, _) =
+        (snapshots.iter().map(Arc::as_ref).collect(), bounds.as_slice()?);
     let ends = watched(outcomes.py(), threads, progress.as_ref(), |control| {
         run_many(&starts, bounds, &history, outputs, control)
     })??;
@@ -98,25 +105,46 @@ pub fn run<'py>(
     Ok((PyCombiners(Combiners(ends)), repeated))
 }
 
+/// Up to this many forecasts, a run needs no watching, and Python's own share of it would show.
+const SMALL: usize = 1 << 14;
+
+type Small<'py> =
+    (Bound<'py, PyArray2<f64>>, Bound<'py, PyArray2<f64>>, Bound<'py, PyArray3<f64>>, PyCombiners);
+
+/// Runs a few rounds of plain arrays under square loss. Returns None for any other input.
+#[pyfunction]
+pub fn run_small<'py>(
+    y: &Bound<'py, PyAny>,
+    forecasts: &Bound<'py, PyAny>,
+    rule: &PyRule,
+) -> PyResult<Option<Small<'py>>> {
+    let read = || {
+        let outcomes = y.cast_exact::<PyArray1<f64>>().ok()?;
+        let array = forecasts.cast_exact::<PyArray2<f64>>().ok()?;
+        let shape = [outcomes.len(), array.shape()[1]];
+        let light = !matches!(rule.0, Rule::Exponential { .. } | Rule::Aggregating { .. });
+        (light && array.shape() == shape && array.len() <= SMALL && array.is_c_contiguous())
+            .then(|| Some((outcomes.to_vec().ok()?, array.to_vec().ok()?, shape)))?
+    };
+    let Some((outcomes, cells, [rounds, experts])) = read() else {
+        return Ok(None);
+    };
+    let table = ArrayView2::from_shape((rounds, experts), &cells).expect("the array's own shape");
+    let history = History { outcomes: &outcomes, forecasts: table.into(), times: None };
+    let mut end = Combiner::new(experts, Settings { rule: rule.0.clone(), ..Settings::default() })?;
+    let (py, found) = (y.py(), end.run(&history, &Control::default())?);
+    let column = |values| Array2::from_shape_vec((rounds, 1), values).expect("one for each round");
+    let weights =
+        Array3::from_shape_vec((rounds, 1, experts), found.weights).expect("whole rounds");
+    Ok(Some((
+        column(found.predictions).into_pyarray(py),
+        column(found.offsets).into_pyarray(py),
+        weights.into_pyarray(py),
+        PyCombiners(Combiners(vec![(String::new(), end)])),
+    )))
+}
+
 fn times<'a>((unit, times, cutoffs): &'a Clock) -> PyResult<Times<'a>> {
     let cutoffs = cutoffs.as_ref().map(|cutoffs| cutoffs.as_slice()).transpose()?;
     Ok(Times { unit, times: times.as_slice()?, cutoffs })
-}
-
-/// The sum over series of the least loss with at most `switches` switches.
-#[pyfunction]
-pub fn best_sequences(
-    losses: PyReadonlyArray2<f64>,
-    bounds: Vec<usize>,
-    switches: usize,
-) -> PyResult<f64> {
-    let (py, losses) = (losses.py(), losses.as_array());
-    let (experts, losses) = (losses.ncols(), losses.as_standard_layout());
-    let cells = losses.as_slice().unwrap_or_default();
-    let series = bounds.windows(2).map(|ends| cells.get(ends[0] * experts..ends[1] * experts));
-    let series: Vec<_> =
-        series.collect::<Option<_>>().ok_or_else(|| PyValueError::new_err("bad bounds"))?;
-    Ok(watched(py, None, None, |control| {
-        series.iter().map(|losses| best_sequence(losses, experts, switches, control)).sum()
-    })??)
 }

@@ -1,24 +1,81 @@
-//! The live combiner, which reads plain dicts, lists and arrays without help from Python.
+//! The live combiner, which several Python threads may share.
 
 use std::path::PathBuf;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use numpy::{PyArray1, PyArrayMethods, PyReadonlyArray1};
+use numpy::{PyArray1, PyArray2, PyArrayMethods, PyReadonlyArray2};
 use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
-use pyo3::types::{PyDict, PyFloat, PyInt, PyList, PyTuple};
+use pyo3::types::PyTuple;
 
+use super::plain;
 use super::settings::{PyLoss, PyRule};
+use crate::Result;
 use crate::combine::{Combiner, Settings};
 
-#[pyclass(name = "Combiner", module = "switchrs._core.combine")]
-pub struct PyCombiner {
-    pub inner: Combiner,
-    row: Vec<f64>,
+/// Each method is one step under the lock. No Python code runs meanwhile, so none can wait for it.
+#[pyclass(name = "Combiner", module = "switchrs._core.combine", frozen)]
+pub struct PyCombiner(Mutex<Shared>);
+
+struct Shared {
+    /// Copied only if it changes while a snapshot is in use.
+    combiner: Arc<Combiner>,
+    /// Rises, from 1, whenever the experts or the classes change.
+    edition: u64,
 }
 
+/// An edition, with its number of outputs and its experts' names as Python's own objects.
+type Roster<'py> = (u64, usize, Bound<'py, PyTuple>);
+
 impl From<Combiner> for PyCombiner {
-    fn from(inner: Combiner) -> Self {
-        Self { inner, row: Vec::new() }
+    fn from(combiner: Combiner) -> Self {
+        Self::of(Arc::new(combiner))
+    }
+}
+
+impl PyCombiner {
+    fn of(combiner: Arc<Combiner>) -> Self {
+        Self(Mutex::new(Shared { combiner, edition: 1 }))
+    }
+
+    fn lock(&self) -> MutexGuard<'_, Shared> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub fn snapshot(&self) -> Arc<Combiner> {
+        self.lock().combiner.clone()
+    }
+}
+
+impl Shared {
+    fn combiner(&mut self) -> &mut Combiner {
+        Arc::make_mut(&mut self.combiner)
+    }
+
+    fn next_edition(&mut self) -> &mut Combiner {
+        self.edition += 1;
+        self.combiner()
+    }
+}
+
+/// Puts the predictions in the place of the round's forecasts.
+fn answer(
+    combiner: &mut Combiner,
+    round: &mut Vec<f64>,
+    key: Option<&str>,
+    record: bool,
+) -> Result<()> {
+    match record {
+        true => combiner.predict(round, key)?.clone_into(round),
+        false => *round = combiner.what_if(round)?,
+    }
+    Ok(())
+}
+
+fn float_or_array(py: Python<'_>, predictions: &[f64]) -> PyResult<Py<PyAny>> {
+    match predictions {
+        [prediction] => prediction.into_py_any(py),
+        _ => PyArray1::from_slice(py, predictions).into_py_any(py),
     }
 }
 
@@ -42,104 +99,115 @@ impl PyCombiner {
         })
     }
 
-    /// Predicts from plain forecasts of known experts. Returns None for any other input.
+    /// Predicts from plain forecasts. Returns None for others, or if the roster is out of date.
     fn predict_plain(
-        &mut self,
+        &self,
         forecasts: &Bound<'_, PyAny>,
-        names: &Bound<'_, PyTuple>,
+        roster: Roster,
         key: Option<&str>,
-    ) -> PyResult<Option<f64>> {
-        self.row.clear();
-        if self.inner.settings().loss.outputs() > 1
-            || read_plain(forecasts, names, &mut self.row).is_none()
-            || self.row.len() != self.inner.experts()
-        {
+        record: bool,
+    ) -> PyResult<Option<Py<PyAny>>> {
+        let (edition, outputs, names) = roster;
+        let Some(mut round) = plain::read(forecasts, &names, outputs) else {
+            return Ok(None);
+        };
+        let mut shared = self.lock();
+        if shared.edition != edition || round.len() != outputs * shared.combiner.experts() {
             return Ok(None);
         }
-        Ok(Some(self.inner.predict(&self.row, key)?[0]))
+        answer(shared.combiner(), &mut round, key, record)?;
+        drop(shared);
+        float_or_array(forecasts.py(), &round).map(Some)
     }
 
     fn predict(
-        &mut self,
-        py: Python<'_>,
-        forecasts: PyReadonlyArray1<f64>,
+        &self,
+        forecasts: PyReadonlyArray2<f64>,
+        names: Option<Vec<String>>,
         key: Option<&str>,
         record: bool,
     ) -> PyResult<Py<PyAny>> {
-        let forecasts = forecasts.as_slice()?;
-        let predictions = match record {
-            true => self.inner.predict(forecasts, key)?.to_vec(),
-            false => self.inner.what_if(forecasts)?,
-        };
-        match predictions[..] {
-            [prediction] => prediction.into_py_any(py),
-            _ => PyArray1::from_vec(py, predictions).into_py_any(py),
+        let mut shared = self.lock();
+        let (mut round, mut changed) =
+            shared.combiner.arrange(names.as_deref(), forecasts.as_array())?;
+        answer(changed.as_mut().unwrap_or_else(|| shared.combiner()), &mut round, key, record)?;
+        if let Some(changed) = changed.filter(|_| record) {
+            *shared.next_edition() = changed;
         }
+        drop(shared);
+        float_or_array(forecasts.py(), &round)
     }
 
-    fn update(&mut self, y: f64, key: Option<&str>) -> PyResult<()> {
-        Ok(self.inner.update(y, key)?)
+    fn update(&self, y: f64, key: Option<&str>) -> PyResult<()> {
+        Ok(self.lock().combiner().update(y, key)?)
     }
 
-    fn weights<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyArray1<f64>>> {
-        Ok(PyArray1::from_vec(py, self.inner.weights()?))
+    /// A row of weights for each quantile.
+    fn weights<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyArray2<f64>>> {
+        let combiner = self.snapshot();
+        let shape = [combiner.settings().loss.weightings(), combiner.experts()];
+        PyArray1::from_vec(py, combiner.weights()?).reshape(shape)
     }
 
-    /// A copy with these experts.
-    fn with_names(&self, names: Vec<String>) -> PyResult<Self> {
-        let mut copy = self.inner.clone();
-        copy.set_names(names)?;
-        Ok(copy.into())
+    fn add(&self, names: Vec<String>) -> PyResult<()> {
+        Ok(self.lock().next_edition().add(&names)?)
     }
 
+    fn remove(&self, names: Vec<String>) -> PyResult<()> {
+        Ok(self.lock().next_edition().remove(&names)?)
+    }
+
+    fn set_names(&self, names: Vec<String>) -> PyResult<()> {
+        Ok(self.lock().next_edition().set_names(names)?)
+    }
+
+    /// A copy, which costs nothing until one of the two changes.
     fn copy(&self) -> Self {
-        self.inner.clone().into()
+        Self::of(self.snapshot())
     }
 
     #[getter]
-    fn names(&self) -> Option<&[String]> {
-        self.inner.names()
+    fn edition(&self) -> u64 {
+        self.lock().edition
+    }
+
+    #[getter]
+    fn names(&self) -> Option<Vec<String>> {
+        self.snapshot().names().map(<[_]>::to_vec)
     }
 
     #[getter]
     fn experts(&self) -> usize {
-        self.inner.experts()
+        self.snapshot().experts()
     }
 
     #[getter]
     fn loss(&self) -> PyLoss {
-        PyLoss(self.inner.settings().loss.clone())
+        PyLoss(self.snapshot().settings().loss.clone())
     }
 
     #[getter]
     fn rule(&self) -> PyRule {
-        PyRule(self.inner.settings().rule.clone())
+        PyRule(self.snapshot().settings().rule.clone())
     }
 
     /// The block, the delay and the most predictions that may wait.
     #[getter]
     fn timing(&self) -> (u64, u64, usize) {
-        let settings = self.inner.settings();
+        let combiner = self.snapshot();
+        let settings = combiner.settings();
         (settings.block, settings.delay, settings.max_pending)
     }
 
+    /// The predictions that have been recorded, that wait, and that were forgotten.
     #[getter]
-    fn rounds(&self) -> u64 {
-        self.inner.rounds()
-    }
-
-    #[getter]
-    fn pending(&self) -> usize {
-        self.inner.pending()
-    }
-
-    #[getter]
-    fn forgotten(&self) -> u64 {
-        self.inner.forgotten()
+    fn counts(&self) -> (u64, usize, u64) {
+        let combiner = self.snapshot();
+        (combiner.rounds(), combiner.pending(), combiner.forgotten())
     }
 
     fn to_bytes(&self) -> Vec<u8> {
-        self.inner.to_bytes()
+        self.snapshot().to_bytes()
     }
 
     #[staticmethod]
@@ -147,42 +215,13 @@ impl PyCombiner {
         Ok(Combiner::from_bytes(data)?.into())
     }
 
-    fn save(&self, path: PathBuf) -> PyResult<()> {
-        Ok(self.inner.save(path)?)
+    fn save(&self, py: Python<'_>, path: PathBuf) -> PyResult<()> {
+        let combiner = self.snapshot();
+        Ok(py.detach(|| combiner.save(path))?)
     }
 
     #[staticmethod]
-    fn load(path: PathBuf) -> PyResult<Self> {
-        Ok(Combiner::load(path)?.into())
-    }
-}
-
-fn read_plain(
-    forecasts: &Bound<'_, PyAny>,
-    names: &Bound<'_, PyTuple>,
-    row: &mut Vec<f64>,
-) -> Option<()> {
-    if let Ok(by_name) = forecasts.cast_exact::<PyDict>() {
-        let mut found = 0;
-        for name in names.iter_borrowed() {
-            let value = by_name.get_item(name).ok()?;
-            found += usize::from(value.is_some());
-            row.push(value.map_or(Some(f64::NAN), |value| number(&value))?);
-        }
-        return (found == by_name.len()).then_some(());
-    }
-    if let Ok(list) = forecasts.cast_exact::<PyList>() {
-        return list.iter().try_for_each(|value| number(&value).map(|value| row.push(value)));
-    }
-    // Subclasses, such as masked arrays, are not plain.
-    let array = forecasts.cast_exact::<PyArray1<f64>>().ok()?.try_readonly().ok()?;
-    row.extend_from_slice(array.as_slice().ok()?);
-    Some(())
-}
-
-fn number(value: &Bound<'_, PyAny>) -> Option<f64> {
-    match value.cast::<PyFloat>() {
-        Ok(float) => Some(float.value()),
-        Err(_) => value.cast_exact::<PyInt>().ok()?.extract().ok(),
+    fn load(py: Python<'_>, path: PathBuf) -> PyResult<Self> {
+        Ok(py.detach(|| Combiner::load(path))?.into())
     }
 }

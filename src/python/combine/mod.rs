@@ -1,7 +1,9 @@
 //! Bindings of forecast combination.
 
 mod batch;
+mod hindsight;
 mod live;
+mod plain;
 mod settings;
 
 use pyo3::prelude::*;
@@ -12,5 +14,6 @@ pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_class::<live::PyCombiner>()?;
     module.add_class::<batch::PyCombiners>()?;
     module.add_function(wrap_pyfunction!(batch::run, module)?)?;
-    module.add_function(wrap_pyfunction!(batch::best_sequences, module)?)
+    module.add_function(wrap_pyfunction!(batch::run_small, module)?)?;
+    module.add_class::<hindsight::PyBestSequence>()
 }

@@ -66,6 +66,33 @@ def test_each_series_may_have_its_own_best_sequence():
     assert (found.best_sequence, found.best_convex) == (0, pytest.approx(0.5))
 
 
+@pytest.mark.parametrize("loss", ["square", "absolute"])
+def test_a_long_shuffled_table_is_compared_as_its_series_are(loss):
+    y, x = history(9000, 20, gaps=0.05)
+    y[3000:7000] = np.nan
+    table = pd.DataFrame(x).assign(y=y, ds=range(9000), id=np.arange(9000) ** 0.25 // 1)
+
+    def compared(rows):
+        return sw.combine("y", range(20), loss, data=rows, by="id", time="ds").compare(2)
+
+    whole = compared(table.sample(frac=1, random_state=0))
+    parts = [part for _, rows in table.groupby("id") if (part := compared(rows)).rounds]
+    power = 2 if loss == "square" else 1
+    for figure in "combined", "mean", "best_sequence":
+        total = sum(getattr(part, figure) ** power * part.rounds for part in parts)
+        assert getattr(whole, figure) ** power * 5000 == pytest.approx(total)
+    assert whole.best_convex < whole.best_single
+
+
+def test_a_long_plot_keeps_the_extreme_weights_and_the_final_losses():
+    y, x = history(50_001, 3)
+    out = sw.combine(y, x)
+    weights, losses = (panel.lines[0].get_ydata() for panel in out.plot().axes)
+    assert len(weights) < 5000
+    assert (weights.min(), weights.max()) == (out.weights[:, 0].min(), out.weights[:, 0].max())
+    assert losses[-1] == pytest.approx(np.sum((x[:, 0] - y) ** 2 - (out.prediction - y) ** 2))
+
+
 def test_the_summary_gives_the_coverage_reached():
     y, x, settings = problem("quantiles")
     out = sw.combine(y, x, **settings)

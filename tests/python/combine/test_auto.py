@@ -101,6 +101,36 @@ def test_a_new_level_far_outside_all_past_outcomes_is_followed():
     assert rmse(y[270:], sw.combine(y, x).prediction[270:]) < 1.5 * rmse(y[270:], x[270:, 0])
 
 
+@pytest.mark.parametrize("delay", [0, 10])
+def test_an_outage_that_experts_foresee_is_followed(delay):
+    y, x = (1000 + values for values in history(600))
+    y[400:420] = x[400:420, :2] = 0
+    auto, mlpol = (sw.combine(y, x, rule=r, delay=delay) for r in (None, sw.rules.MLpol()))
+    assert rmse(y, auto.prediction) < 1.2 * rmse(y, mlpol.prediction)
+
+
+def test_a_huge_sale_that_was_foreseen_once_is_believed_the_next_time():
+    y, x = history(600)
+    y[[200, 400]] += 1e5
+    x[[200, 400], 0] += 1e5
+    first, second = sw.combine(y, x).prediction[[200, 400]]
+    assert first < 30
+    assert second > 3e4
+
+
+def test_a_feed_that_fails_to_zero_is_believed_only_once():
+    y, x = (1000 + values for values in history(600))
+    x[100::100, 0] = 0
+    assert abs(sw.combine(y, x).prediction - y)[101:].max() < 5
+
+
+def test_errors_that_shrink_a_thousandfold_are_followed():
+    y, x = history(1000)
+    y[500:], x[500:] = y[500:] / 1000, x[500:] / 1000
+    alone = sw.combine(y[500:], x[500:]).prediction
+    assert rmse(y[700:], sw.combine(y, x).prediction[700:]) < 1.1 * rmse(y[700:], alone[200:])
+
+
 @pytest.mark.parametrize(
     "settings", [{}, {"loss": "pinball", "quantile": [0.05, 0.5]}, {"delay": 3}]
 )

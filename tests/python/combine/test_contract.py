@@ -117,6 +117,17 @@ def test_extreme_values_give_finite_results_and_valid_checkpoints(data, loss):
     assert repr(out)
 
 
+@every_rule
+@pytest.mark.parametrize("experts", [1, 3, 7, 8, 9, 70])
+def test_a_batch_equals_a_stream_for_any_number_of_experts(rule, experts):
+    y, x = history(300, experts, gaps=0.1)
+    y[::17] = x[50] = np.nan
+    out, streamed = sw.combine(y, x, rule=rule), stream(sw.Combiner(experts, rule=rule), y, x)
+    assert_allclose(out.prediction, streamed, rtol=1e-12)
+    assert_array_equal(out.weights, sw.combine(y, x.tolist(), rule=rule).weights)
+    assert repr(pickle.loads(pickle.dumps(out))) == repr(out)
+
+
 def test_every_memory_layout_gives_the_same_answer():
     y, x = (values.astype(np.float32).astype(float) for values in history(700, gaps=0.1))
     expected = sw.combine(y, x).prediction

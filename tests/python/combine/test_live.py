@@ -16,7 +16,7 @@ from combine.cases import RULES, history, stream
 
 NAMES = ["a", "b", "c", "d"]
 CHECKPOINTS = Path(__file__).parents[1] / "checkpoints"
-OPEN_RULES = [sw.rules.Auto(), sw.rules.MLpol(), sw.rules.BOA()]
+OPEN_RULES = [sw.rules.Auto(), sw.rules.MLpol(), sw.rules.BOA(), *RULES[-2:]]
 
 
 def trained(rule=None, **settings):
@@ -125,6 +125,21 @@ def test_experts_that_come_and_go_take_no_memory(rule):
     assert live.weights.sum() == pytest.approx(1)
 
 
+def test_under_bayes_the_others_keep_their_odds_and_a_newcomer_gets_their_mean():
+    live = trained(sw.rules.Exponential(sw.Bayes(), 0.002))
+    before = live.weights
+    live.remove("b")
+    live.add("new")
+    staying = np.delete(before, 1) / (1 - before[1])
+    assert_allclose(live.weights, [*staying * 0.75, 0.25])
+
+
+def test_no_expert_can_join_a_scheme_with_its_own_prior():
+    live = trained(sw.rules.Exponential(sw.Bayes([1, 2, 3, 4]), 1.0))
+    with pytest.raises(ValueError, match="over fixed experts"):
+        live.predict({"new": 20})
+
+
 def test_experts_can_cross_the_size_at_which_the_ridge_changes_form():
     live, (y, x) = trained(), history(20, 304)
     live.add(*range(300))
@@ -138,6 +153,9 @@ def test_quantiles_and_classes_can_be_given_by_name():
     live = sw.Combiner(["a", "b"], "pinball", [0.1, 0.9], sw.rules.MLpol())
     assert_allclose(live.predict({"a": {0.9: 4, 0.1: 0}, "b": [2, 6]}), [1, 5])
     assert_allclose(live.predict({"a": 1, "b": {0.9: 3}}), [1, 2])
+    table = np.array([[0.0, 2], [4, 6]])
+    for same in {"b": (2, 6), "a": [0, 4]}, table, np.asfortranarray(table), table.tolist():
+        assert_allclose(live.predict(same), [1, 5])
     chances = sw.Combiner(["a", "b"], "log").predict({"a": [1, 0, 0], "b": [0, 0.5, 0.5]})
     assert_allclose(chances, [0.5, 0.25, 0.25])
 

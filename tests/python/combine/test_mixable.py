@@ -92,7 +92,6 @@ def test_present_experts_without_prior_weight_still_predict():
     [
         (lambda rule: sw.combine([2], [[0, 1]], rule=rule), "y is 2.0 at row 0.*from 0.0 to 1.0"),
         (lambda rule: sw.Combiner(2, "absolute", rule=rule), "mixable"),
-        (lambda rule: sw.Combiner(["a"], rule=rule).predict({"b": 1}), "none can join"),
         (lambda rule: sw.rules.Aggregating(rule.scheme, (1, 1)), "finite and rising"),
         (lambda rule: sw.rules.Exponential(rule.scheme, np.nan), "eta must be above 0"),
     ],

@@ -1,4 +1,4 @@
-"""Data frames, long tables, cutoffs, and jobs that go on from saved combiners."""
+"""Data frames, long tables and cutoffs."""
 
 import pickle
 
@@ -9,43 +9,12 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import switchrs as sw
-from combine.cases import RULES, history, stream
+from combine.cases import RULES, history
+from combine.tables import LONG, NAMES, day, predictions, ragged, series, windows
 
-NAMES = ["a", "b", "c", "d"]
-LONG = {"by": "id", "time": "ds"}
 libraries = pytest.mark.parametrize(
     "convert", [pd.DataFrame, pl.from_pandas], ids=["pandas", "polars"]
 )
-
-
-def day(number):
-    return pd.Timestamp("2024-01-01") + pd.to_timedelta(number, "D")
-
-
-def series(name, rounds, seed):
-    y, x = history(rounds, seed=seed, gaps=0.05)
-    return pd.DataFrame(x, columns=NAMES).assign(y=y, id=name, ds=day(np.arange(rounds)))
-
-
-def ragged():
-    return pd.concat([series("x", 50, 1), series("y", 1, 2), series("z", 80, 3)], ignore_index=True)
-
-
-def windows(step, horizon=12):
-    """A cross-validation table: each cutoff has forecasts for the next `horizon` days."""
-    parts = []
-    for seed, name in enumerate("xz"):
-        y = history(100, seed=seed)[0]
-        for cutoff in range(0, 60, step):
-            ahead = np.arange(cutoff + 1, cutoff + 1 + horizon)
-            noise = np.random.default_rng(cutoff).normal(size=(horizon, 4))
-            frame = pd.DataFrame(y[ahead, None] + noise + np.arange(4), columns=NAMES)
-            parts.append(frame.assign(id=name, ds=day(ahead), cutoff=day(cutoff), y=y[ahead]))
-    return pd.concat(parts, ignore_index=True)
-
-
-def predictions(table, **settings):
-    return np.asarray(sw.combine("y", NAMES, data=table, **LONG | settings).prediction)
 
 
 def test_names_and_index_come_out_of_pandas():
@@ -91,11 +60,16 @@ def test_each_series_learns_on_its_own_in_any_row_order(convert, settings):
     [
         lambda t: t.assign(ds=t.ds.dt.strftime("%Y-%m-%d")),
         lambda t: t.assign(ds=t.ds.dt.date),
+        # As years in microseconds, these would wrap around 2**63.
+        lambda t: t.assign(ds=(t.ds.dt.day_of_year + 20_169_050).astype(str)),
         lambda t: t.assign(ds=t.ds.dt.tz_localize("Europe/Paris")),
         lambda t: t.assign(ds=t.ds.dt.day_of_year / 7 - 3),
         lambda t: t.assign(ds=t.ds.dt.day_of_year.astype("int32")),
         lambda t: t.assign(ds=pd.to_datetime(t.ds.dt.day_of_year, unit="ns")),
         lambda t: t.assign(id=t.id.astype("category")),
+        lambda t: t.assign(id=(t.id + "é").astype("string[python]")),
+        lambda t: t.assign(id=t.id.astype("string[pyarrow]")),
+        lambda t: t.assign(ds=t.ds.astype("datetime64[s]")),
         lambda t: t.assign(id=t.id.map({"x": 7, "y": -1, "z": 0})),
         lambda t: t.assign(a=t.a.astype("Float64")),
     ],
@@ -113,6 +87,18 @@ def test_several_columns_can_name_a_series(convert):
     assert_array_equal(out.prediction, predictions(table))
     saved = sw.Combiners.from_bytes(out.combiner().to_bytes())
     assert set(saved) == {(True, "v"), (False, "u"), (False, "v")}
+
+
+def test_periods_and_the_levels_of_an_index_serve_as_columns():
+    table = windows(5).sample(frac=1, random_state=0)
+    quarters = {
+        name: pd.PeriodIndex.from_ordinals(table[name].dt.day_of_year, freq="Q")
+        for name in ("ds", "cutoff")
+    }
+    indexed = table.assign(**quarters).set_index(["id", "cutoff"])
+    out = sw.combine("y", NAMES, data=indexed, **LONG)
+    assert out.prediction.index.equals(indexed.index)
+    assert_array_equal(out.prediction, predictions(table))
 
 
 def test_results_do_not_depend_on_the_number_of_threads():
@@ -162,55 +148,6 @@ def test_overlapping_windows_are_replayed_by_time_and_then_cutoff():
     assert_allclose(out.next_weights, sw.combine(known.y, known[NAMES], rule=rule).next_weights)
 
 
-def test_each_series_goes_on_live():
-    table = ragged()
-    live = sw.combine("y", NAMES, data=table[table.ds < day(30)], **LONG).combiner()
-    assert list(live) == ["x", "y", "z"]
-    later = (table.id == "z") & (table.ds >= day(30))
-    found = stream(live["z"], table.y[later], table[NAMES][later].to_numpy())
-    assert_array_equal(found, predictions(table)[later])
-
-
-@pytest.mark.parametrize(
-    ("table", "settings"),
-    [(ragged(), {}), (ragged(), {"block": 4, "delay": 1}), (windows(5), {}), (windows(12), {})],
-)
-def test_a_daily_job_equals_one_run_on_what_is_known_that_day(table, settings, tmp_path):
-    state = None
-    for today in map(day, [0, 3, 3, 4, 20, 21, 47, 90]):
-        known = table[table.get("cutoff", table.ds - pd.Timedelta(days=2)) <= today]
-        known = known.assign(y=known.y.where(known.ds <= today))
-        out = sw.combine("y", NAMES, data=known, **LONG, **settings, resume=state)
-        fresh = sw.combine("y", NAMES, data=known, **LONG, **settings)
-        assert out.repeated.any() == (state is not None and any(c.rounds for c in state.values()))
-        assert_array_equal(out.prediction, fresh.prediction.mask(out.repeated))
-        assert_array_equal(out.next_weights["z"], fresh.next_weights["z"])
-        out.combiner().save(tmp_path / "state")
-        state = sw.Combiners.load(tmp_path / "state")
-
-
-def test_an_outcome_that_comes_back_late_is_learned_once():
-    table, rule = series("x", 30, 0), sw.rules.MLpol()
-    settings = {"time": "ds", "rule": rule}
-    live = sw.combine("y", NAMES, data=table.assign(y=table.y.drop(10)), **settings).combiner()
-    for _ in range(2):
-        live = sw.combine("y", NAMES, data=table, **settings, resume=live).combiner()
-    moved = pd.concat([table.drop(10), table.loc[[10]]])
-    assert_allclose(live.weights, sw.combine(moved.y, moved[NAMES], rule=rule).next_weights)
-
-
-def test_series_and_experts_come_and_go_between_runs():
-    table = ragged()
-    early = table.ds < day(30)
-    table.loc[early, "d"] = table.loc[~early, "a"] = np.nan
-    state = sw.combine("y", ["a", "b", "c"], data=table[early], **LONG).combiner()
-    later = pd.concat([table[~early], series("new", 5, 9)])
-    out = sw.combine("y", ["d", "c", "b"], data=later, **LONG, resume=state)
-    assert_allclose(out.prediction[:-5], predictions(table)[~early])
-    assert set(out.combiner()) == {"x", "y", "z", "new"}
-    assert state["x"].rounds == 30
-
-
 @libraries
 def test_an_empty_table_is_valid(convert):
     out = sw.combine("y", NAMES, data=convert(windows(12)[:0]), **LONG)
@@ -241,6 +178,7 @@ def test_a_result_pickles():
         ({"data": windows(12).assign(ds=lambda t: t.ds.drop(4))}, ValueError, "no time at row 4"),
         ({"data": windows(12).assign(id=lambda t: t.id.drop(4))}, ValueError, "no series at row 4"),
         ({"data": windows(12)[::-1].assign(b=[0, np.inf] + [0] * 118)}, ValueError, "inf at row 1"),
+        ({"data": windows(12).assign(id=["x"] * 119 + [pd.NA])}, ValueError, "series at row 119"),
         ({"data": {"y": [1]}}, TypeError, "must be a data frame"),
         ({"resume": sw.Combiner(NAMES)}, TypeError, "a dict of them with by="),
         ({"resume": {"x": sw.Combiner(NAMES, "absolute")}}, ValueError, "other settings"),

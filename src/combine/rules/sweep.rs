@@ -1,0 +1,119 @@
+//! The commonest batch, square loss with gradients, in one pass over the experts for each round.
+//!
+//! The pass writes a round's weights, learns its outcome, and weighs the next round. The arithmetic
+//! is that of the general loop, so the results are the same to the last bit.
+
+use super::potential::{Doubts, Potential, weigh};
+use super::regret::{Mean, Regret, normaliser};
+use crate::combine::blocks::{Cells, Width};
+use crate::combine::kernel::{self, AHEAD, Rounds, Scratch};
+use crate::combine::{Outputs, Score};
+use crate::numeric::{LANES, Lanes, prefetch};
+
+/// Runs all rounds: by sweeps where they apply, and the rest in the general loop.
+#[inline(always)]
+pub(super) fn run<V: Lanes, const S: bool>(
+    width: Width<V, S>,
+    rule: &mut impl Potential,
+    mut rounds: Rounds,
+    scratch: &mut Scratch,
+) {
+    // A sweep reads the next round and writes whole vectors, so it stops short of the end.
+    let short = if S { LANES.div_ceil(rounds.experts) } else { 2 };
+    let count = rounds.outcomes.len().saturating_sub(short);
+    if count > 0
+        && rounds.score == Score::Square
+        && rule.gradient()
+        && let Some(outputs) = &mut rounds.outputs
+    {
+        let history = (rounds.forecasts, &rounds.outcomes[..count]);
+        sweep(width, rule, rounds.experts, history, outputs, scratch);
+        rounds = rounds.after(count);
+    }
+    kernel::run(width, rule, rounds, scratch);
+}
+
+/// What is known of one round while it is swept, and what is gathered for the next.
+struct Pass<V: Lanes> {
+    normaliser: V,
+    regret: Regret<V>,
+    shared: V,
+    largest: V,
+    mean: Mean<V>,
+    doubts: Doubts<V>,
+}
+
+impl<V: Lanes> Pass<V> {
+    #[inline(always)]
+    fn visit<P: Potential>(
+        &mut self,
+        [x, next]: [V; 2],
+        sums: &mut P::Sums,
+        weight: &mut Cells,
+    ) -> V {
+        let (regrets, old) = (self.regret.of(x), V::load(x.isa(), &weight.0));
+        P::charge(sums, regrets);
+        self.largest = self.largest.max(regrets * regrets);
+        weight.set(self.mean.add(next, P::weights(sums, self.shared, &mut self.doubts, next)));
+        old * self.normaliser
+    }
+}
+
+#[inline(always)]
+fn sweep<P: Potential, V: Lanes, const S: bool>(
+    width: Width<V, S>,
+    rule: &mut P,
+    experts: usize,
+    (forecasts, outcomes): (&[f64], &[f64]),
+    outputs: &mut Outputs,
+    scratch: &mut Scratch,
+) {
+    let mut single = Default::default();
+    let [row, weights] = scratch.sized::<S>(experts, &mut single);
+    let whole = row.len() - 1;
+    let (padded, rest) = ((whole + 1) * LANES, experts - whole * LANES);
+    let mut weighed = None;
+    for (round, &y) in outcomes.iter().enumerate() {
+        let start = round * experts;
+        let (total, prediction) = match weighed {
+            Some(weighed) => weighed,
+            None => {
+                kernel::read(width, &forecasts[start..], experts, row);
+                weigh(rule, width, row, weights)
+            }
+        };
+        outputs.predictions[round] = prediction.lane(0);
+        let (sums, shared) = rule.state();
+        let mut pass = Pass {
+            normaliser: normaliser(total),
+            regret: Regret::new(Score::Square, true, prediction, y),
+            shared: width.splat(shared),
+            largest: width.splat(0.0),
+            mean: Mean::new(width),
+            doubts: Doubts::new(width),
+        };
+        if y.is_nan() {
+            // A branch, which this forces, adds nothing to the dependency chain. A select would.
+            std::hint::black_box(());
+            pass.regret = Regret::none(width.splat(0.0));
+        }
+        let now = forecasts[start..][..padded].as_chunks::<LANES>().0;
+        let next = forecasts[start + experts..][..padded].as_chunks::<LANES>().0;
+        let target = outputs.weights[start..][..padded].as_chunks_mut::<LANES>().0;
+        let (sums, weights) = (&mut sums[..=whole], &mut weights[..=whole]);
+        for block in 0..=whole {
+            prefetch(&next[block], AHEAD);
+            prefetch(&target[block], AHEAD);
+            let x = match block < whole {
+                true => [V::load(width.0, &now[block]), V::load(width.0, &next[block])],
+                false => [
+                    V::load_first(width.0, &now[block], rest, f64::NAN),
+                    V::load_first(width.0, &next[block], rest, f64::NAN),
+                ],
+            };
+            pass.visit::<P>(x, &mut sums[block], &mut weights[block]).store(&mut target[block]);
+        }
+        let stale = rule.note(pass.largest) || pass.doubts.any();
+        weighed = if stale { None } else { Some(pass.mean.finish()) };
+    }
+}
