@@ -19,6 +19,8 @@ pub const MAX_CELLS: usize = 1_600_000_000;
 /// By default this many candidate starts are kept, except that the shortest series keep them all.
 const STARTS: usize = 8;
 const EXACT_ROWS: usize = 32;
+/// About what the list of one series' segments takes, without their fits.
+const SERIES_BYTES: usize = 256;
 
 /// The changes in one column of measurements, where NaN is a gap.
 pub fn changepoints(y: &[f64]) -> Result<Segmentation> {
@@ -58,8 +60,7 @@ impl Segmenter {
 
     /// The changes in one series of rows × columns. Progress is counted in rows.
     pub fn run(&self, values: ArrayView2<f64>, control: &Control) -> Result<Segmentation> {
-        self.check_size(&[values.nrows()])?;
-        self.check(values)?;
+        self.admit(values, &[values.nrows()])?;
         let mut probability = vec![0.0; values.nrows()];
         let segments = self.run_checked(values, &mut probability, control)?;
         Ok(Segmentation { probability, segments })
@@ -81,8 +82,7 @@ impl Segmenter {
             values.nrows(),
             probability.len()
         );
-        self.check_size(lengths)?;
-        self.check(values)?;
+        self.admit(values, lengths)?;
         let (mut found, mut rest) = (vec![Vec::new(); lengths.len()], values);
         let series = lengths.iter().map(move |&length| {
             let own;
@@ -101,18 +101,21 @@ impl Segmenter {
         self.starts.unwrap_or(if rows <= EXACT_ROWS { rows } else { STARTS }).min(rows)
     }
 
-    /// Refuses series of these lengths if one is past the limit, or if memory cannot hold them.
-    fn check_size(&self, lengths: &[usize]) -> Result<()> {
+    /// Refuses series of these lengths if one is past the limit, holds a bad value or cannot fit in memory.
+    fn admit(&self, values: ArrayView2<f64>, lengths: &[usize]) -> Result<()> {
         let rows = lengths.iter().copied().max().unwrap_or(0);
         let slots = self.starts_for(rows).next_multiple_of(LANES);
         ensure!(TooLarge: rows.saturating_mul(slots) <= MAX_CELLS,
             "{rows} rows × {slots} starts is past the limit of {MAX_CELLS}. \
              The online detector has no limit on rows.");
-        let (total, columns) = (lengths.iter().sum::<usize>(), self.columns.len());
-        let working = History::bytes(rows, slots) + Learner::bytes(slots) * columns;
-        let results = total * size_of::<f64>() + lengths.len() * columns * size_of::<Fit>();
-        memory::require(working + results, || {
-            format!("{total} rows × {columns} columns with {slots} starts")
+        self.check(values)?;
+        let columns = self.columns.iter().zip(values.columns());
+        let learners: usize =
+            columns.map(|(column, own)| Learner::bytes(column.family, own, slots)).sum();
+        let of_series = SERIES_BYTES + values.ncols() * size_of::<Fit>();
+        let results = values.nrows() * size_of::<f64>() + lengths.len() * of_series;
+        memory::require(History::bytes(rows, slots) + learners + results, || {
+            format!("{} rows × {} columns with {slots} starts", values.nrows(), values.ncols())
         })
     }
 

@@ -29,6 +29,11 @@ impl Categories {
         Self { all: Tally::new(groups), by_code: BTreeMap::new() }
     }
 
+    /// Each tally also has its share of the tree and the allocator's padding.
+    pub fn bytes(codes: usize, slots: usize) -> usize {
+        (codes + 1) * (4 * size_of::<Tally>() + slots * size_of::<f64>())
+    }
+
     #[inline(always)]
     pub fn observe<V: Lanes>(
         &mut self,

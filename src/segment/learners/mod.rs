@@ -11,6 +11,7 @@ mod mixture;
 mod real;
 mod regression;
 
+use ndarray::ArrayView1;
 use serde::{Deserialize, Serialize};
 
 use super::Family;
@@ -44,9 +45,13 @@ impl Learner {
         }
     }
 
-    /// About the memory that a numeric column takes for so many candidates.
-    pub fn bytes(slots: usize) -> usize {
-        slots.div_ceil(LANES) * size_of::<mixture::Mixture>() * 5 / 4
+    /// About the memory that learning these values takes, for so many candidates.
+    pub fn bytes(family: Family, values: ArrayView1<f64>, slots: usize) -> usize {
+        if family != Family::Categories {
+            return slots.div_ceil(LANES) * size_of::<mixture::Mixture>() * 5 / 4;
+        }
+        let codes = values.fold(0.0, |highest, &code| code.max(highest)) as usize + 1;
+        Categories::bytes(codes.min(values.len()), slots)
     }
 
     /// A value on the axis where this learner's scale is measured, if it needs a scale.

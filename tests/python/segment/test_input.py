@@ -1,6 +1,8 @@
 """Series as people have them, refusals, summaries and plots."""
 
 import pickle
+import subprocess
+import sys
 
 import numpy as np
 import pandas as pd
@@ -148,3 +150,16 @@ def test_a_long_plot_shows_every_category_and_bridges_no_gap():
     numbers, labels = (own.lines[0].get_ydata() for own in sw.changepoints(frame).plot().axes[:2])
     assert np.isnan(numbers).sum() == 1
     assert np.bincount(labels.round().astype(int)) == pytest.approx([500] * 3, abs=60)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs a cap on memory")
+def test_many_categories_with_many_starts_are_refused_under_a_memory_cap():
+    script = """
+import resource, numpy as np, switchrs as sw
+resource.setrlimit(resource.RLIMIT_AS, (2 << 30, 2 << 30))
+sw.changepoints(np.arange(12_000)[:, None].repeat(3, 1), family="categories", starts=12_000)
+"""
+    ended = subprocess.run(
+        [sys.executable, "-c", script], capture_output=True, text=True, check=False
+    )
+    assert "more memory than is available" in ended.stderr
