@@ -6,8 +6,8 @@ use super::{Combination, Combiner, History, Outputs, Times, run_many};
 use crate::error::ensure;
 use crate::{Control, Result};
 
-/// The forecasts that are read and checked at a time: few enough to stay in the cache.
-const CHUNK: usize = 8192;
+/// The forecasts that are read and checked at a time: few enough to stay in the first-level cache.
+const CHUNK: usize = 2048;
 /// With many experts, a chunk still has enough rounds to fill the cache lines of their columns.
 const LEAST_ROUNDS: usize = 32;
 /// The vector operations between two looks for an interruption.

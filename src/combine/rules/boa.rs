@@ -75,7 +75,6 @@ impl Potential for Boa {
         rate.set(eta);
     }
 
-    /// Holds unless a present expert has no rate, or the shift is too far off.
     #[inline(always)]
     fn weights<V: Lanes>(
         [regret, _, rate]: &Self::Sums,
@@ -89,6 +88,12 @@ impl Potential for Boa {
         doubts.unusual = doubts.unusual | (present & unusual);
         doubts.anchored = doubts.anchored | (present & (-limit).less(exponent));
         scaled_exp(rate, exponent)
+    }
+
+    /// Holds unless a present expert has no rate, or the shift is too far off.
+    #[inline(always)]
+    fn holds<V: Lanes>(doubts: &Doubts<V>, _: V) -> bool {
+        V::any(doubts.anchored) && !V::any(doubts.unusual)
     }
 
     #[inline(always)]

@@ -67,15 +67,13 @@ impl Potential for Mlpol {
     }
 
     #[inline(always)]
-    fn weights<V: Lanes>(
-        [regret, variance]: &Self::Sums,
-        bound: V,
-        doubts: &mut Doubts<V>,
-        x: V,
-    ) -> V {
-        let weights = regret.like(x).max(x.constant(0.0)) / (variance.like(x) + bound);
-        doubts.anchored = doubts.anchored | (x.equal(x) & x.constant(0.0).less(weights));
-        weights
+    fn weights<V: Lanes>([regret, variance]: &Self::Sums, bound: V, _: &mut Doubts<V>, x: V) -> V {
+        regret.like(x).max(x.constant(0.0)) / (variance.like(x) + bound)
+    }
+
+    #[inline(always)]
+    fn holds<V: Lanes>(_: &Doubts<V>, total: V) -> bool {
+        total.lane(0) > 0.0
     }
 
     #[inline(always)]

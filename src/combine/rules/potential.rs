@@ -19,6 +19,8 @@ pub(in crate::combine) trait Potential {
     fn charge<V: Lanes>(sums: &mut Self::Sums, regrets: V);
     /// Weights that are not normalised, by the usual formula.
     fn weights<V: Lanes>(sums: &Self::Sums, shared: V, doubts: &mut Doubts<V>, x: V) -> V;
+    /// Whether the usual formula held for the weights that have this total.
+    fn holds<V: Lanes>(doubts: &Doubts<V>, total: V) -> bool;
     /// Sets the weights where the usual formula does not hold. Returns as [`weigh`] does.
     fn weigh_carefully<V: Lanes, const S: bool>(
         &mut self,
@@ -34,7 +36,7 @@ pub(in crate::combine) trait Potential {
     }
 }
 
-/// The usual formula holds if some present expert anchors it, and none is unusual.
+/// Where experts have vouched for the usual formula, and where they have spoken against it.
 pub struct Doubts<V: Lanes> {
     pub anchored: V::Mask,
     pub unusual: V::Mask,
@@ -45,11 +47,6 @@ impl<V: Lanes> Doubts<V> {
     pub fn new<const S: bool>(width: Width<V, S>) -> Self {
         let nowhere = width.splat(0.0).less(width.splat(0.0));
         Self { anchored: nowhere, unusual: nowhere }
-    }
-
-    #[inline(always)]
-    pub fn any(&self) -> bool {
-        V::any(self.unusual) || !V::any(self.anchored)
     }
 }
 
@@ -67,7 +64,10 @@ pub(in crate::combine) fn weigh<P: Potential, V: Lanes, const S: bool>(
         let x = width.load(x);
         weight.set(mean.add(x, P::weights(sums, width.splat(shared), &mut doubts, x)));
     }
-    if doubts.any() { rule.weigh_carefully(width, row, weights) } else { mean.finish() }
+    match mean.finish() {
+        found if P::holds(&doubts, found.0) => found,
+        _ => rule.weigh_carefully(width, row, weights),
+    }
 }
 
 /// Adds a round's regrets.

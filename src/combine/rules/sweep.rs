@@ -97,23 +97,28 @@ fn sweep<P: Potential, V: Lanes, const S: bool>(
             std::hint::black_box(());
             pass.regret = Regret::none(width.splat(0.0));
         }
-        let now = forecasts[start..][..padded].as_chunks::<LANES>().0;
-        let next = forecasts[start + experts..][..padded].as_chunks::<LANES>().0;
-        let target = outputs.weights[start..][..padded].as_chunks_mut::<LANES>().0;
-        let (sums, weights) = (&mut sums[..=whole], &mut weights[..=whole]);
-        for block in 0..=whole {
-            prefetch(&next[block], AHEAD);
-            prefetch(&target[block], AHEAD);
-            let x = match block < whole {
-                true => [V::load(width.0, &now[block]), V::load(width.0, &next[block])],
-                false => [
-                    V::load_first(width.0, &now[block], rest, f64::NAN),
-                    V::load_first(width.0, &next[block], rest, f64::NAN),
-                ],
-            };
-            pass.visit::<P>(x, &mut sums[block], &mut weights[block]).store(&mut target[block]);
+        let (now, now_rest) = forecasts[start..][..padded].split_at(whole * LANES);
+        let (next, next_rest) = forecasts[start + experts..][..padded].split_at(whole * LANES);
+        let (target, target_rest) = outputs.weights[start..][..padded].split_at_mut(whole * LANES);
+        let rows = now.as_chunks::<LANES>().0.iter().zip(next.as_chunks::<LANES>().0);
+        let own = sums[..whole].iter_mut().zip(&mut weights[..whole]);
+        for (((now, next), (sums, weight)), target) in
+            rows.zip(own).zip(target.as_chunks_mut::<LANES>().0)
+        {
+            prefetch(next, AHEAD);
+            prefetch(target, AHEAD);
+            let x = [V::load(width.0, now), V::load(width.0, next)];
+            pass.visit::<P>(x, sums, weight).store(target);
         }
-        let stale = rule.note(pass.largest) || pass.doubts.any();
-        weighed = if stale { None } else { Some(pass.mean.finish()) };
+        prefetch(next_rest, AHEAD);
+        prefetch(target_rest, AHEAD);
+        let x = [
+            V::load_first(width.0, now_rest, rest, f64::NAN),
+            V::load_first(width.0, next_rest, rest, f64::NAN),
+        ];
+        pass.visit::<P>(x, &mut sums[whole], &mut weights[whole]).store(target_rest);
+        let found = pass.mean.finish();
+        let stale = rule.note(pass.largest) || !P::holds(&pass.doubts, found.0);
+        weighed = if stale { None } else { Some(found) };
     }
 }
