@@ -81,12 +81,31 @@ def bench_chains():
         )
 
 
+def bench_fields():
+    """What a run computes on demand, with the run itself."""
+    for rounds, experts in [(200_003, 5), (20_011, 37)]:
+        loglik, prior = rng.standard_normal((rounds, experts)), np.full(experts, 1 / experts)
+        arrays = prior, 0.98 * np.eye(experts) + 0.02 / experts, loglik
+        peers = {
+            "filtered": lambda a=arrays: _hmmc.forward_scaling(*a[:2], np.exp(a[2])),
+            "log_weights": partial(_hmmc.forward_log, *arrays),
+        }
+        for field, peer in peers.items():
+
+            def ours(field=field, loglik=loglik):
+                return getattr(sw.FixedShare(0.02).run(loglik, threads=1), field)
+
+            work = f"FixedShare `run().{field}`, {rounds:,} × {experts}"
+            yield race(work, ours, "hmmlearn's C++", peer, 1)
+
+
 def bench_streams():
     for experts in (3, 37, 1000):
         row = rng.standard_normal(experts)
         weights = np.full(experts, 1 / experts)
 
-        def by_numpy(row=row, weights=weights):
+        def by_numpy(row, weights=weights):
+            row = np.asarray(row)
             given = weights * np.exp(row - row.max())
             weights[:] = 0.98 / given.sum() * given + 0.02 / len(row)
 
@@ -96,7 +115,8 @@ def bench_streams():
             ("float32", row.astype(np.float32)),
         ]:
             update = partial(sw.FixedShare(0.02).start(experts).update, form)
-            yield race(f"`state.update`, {name}, K = {experts}", update, "NumPy", by_numpy, 1)
+            work = f"`state.update`, {name}, K = {experts}"
+            yield race(work, update, "NumPy", partial(by_numpy, form), 1)
 
 
 def bench_divergence():

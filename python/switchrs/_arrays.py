@@ -100,4 +100,6 @@ def as_flag(value: object, name: str) -> bool:
 
 def as_threads(threads: object) -> int | None:
     """A limit on the number of threads, where None means every core."""
-    return None if threads is None else as_count(threads, "threads", least=1)
+    if threads is None or (type(threads) is int and 0 < threads <= _LARGEST_COUNT):
+        return threads
+    return as_count(threads, "threads", least=1)

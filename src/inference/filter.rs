@@ -3,18 +3,14 @@
 use std::sync::Arc;
 
 use super::kernel::launch;
-use super::likelihoods::produce;
 use super::model::Model;
 use super::record::Record;
-use super::report::write_weights;
 use super::sweep::{Halt, Keep, Sweep};
 use super::table::{Rows, Table};
 use super::weights::Weights;
 use super::workspace::{Tile, Tiles, Workspace};
 use crate::numeric::{CompensatedSum, LinearRange, Range, WideRange};
-use crate::rates::decreasing;
 use crate::schemes::Scheme;
-use crate::schemes::layout::row_stride;
 use crate::{Control, Error, Result};
 
 /// Fewer rounds than this do not repay the conversion to plain floats.
@@ -176,41 +172,6 @@ impl Filter {
         }
         self.commit(rows.count, tiles);
         self.regroup()
-    }
-
-    /// Writes a swept block's weights and mean rates.
-    pub fn report(&self, rows: Rows, swept: Swept, record: &mut Record, tiles: &mut Tiles) {
-        let tile = &mut tiles.used()[0];
-        match swept {
-            _ if !record.wants_weights() => {}
-            Swept::Linear => self.report_weights::<LinearRange>(rows, record, tile),
-            Swept::Wide => self.report_weights::<WideRange>(rows, record, tile),
-        }
-        match (&mut record.mean_rate, &self.model.dynamics.rate) {
-            (None, _) => {}
-            (Some(means), _) if self.model.learned => tile.trace.write_mean_rates(means),
-            (Some(means), crate::rates::Rate::Constant(rate)) => means[..rows.count].fill(*rate),
-            (Some(means), _) => {
-                let rounds = (self.rounds..).zip(&mut means[..rows.count]);
-                rounds.for_each(|(round, mean)| *mean = decreasing(round as f64));
-            }
-        }
-    }
-
-    fn report_weights<G: Range>(&self, rows: Rows, record: &mut Record, tile: &mut Tile) {
-        let Some(production) = self.model.production() else {
-            return write_weights::<G>(&tile.trace.states, tile.trace.stride, rows, record);
-        };
-        let (experts, stride) = (&mut tile.likelihoods.experts, row_stride(rows.columns));
-        produce::<G>(
-            &production.to_experts,
-            &tile.trace.states,
-            0..rows.count,
-            [tile.trace.stride, stride],
-            experts,
-            &mut tile.scratch.spare,
-        );
-        write_weights::<G>(experts, stride, rows, record);
     }
 
     /// Takes the weights that a sweep left.

@@ -2,9 +2,7 @@
 
 use super::model::Model;
 use super::table::Rows;
-use crate::numeric::{
-    Isa, LANES, Lanes, Matrix, Planes, Range, Weight, Wide, WideRange, X8, dispatch, prefetch,
-};
+use crate::numeric::{Isa, LANES, Lanes, Matrix, Planes, Range, Weight, X8, dispatch, prefetch};
 use crate::schemes::layout::{Layout, row_stride, with_layout};
 
 /// Rows of values, each padded with zeros to its stride.
@@ -37,6 +35,13 @@ impl Likelihoods {
         largest.lane(0)
     }
 
+    /// Each expert's likelihood, with each row in a unit of its own.
+    #[inline(never)]
+    pub fn of_experts<G: Range>(&mut self, rows: Rows, stride: usize) -> &mut Planes {
+        exponentiate::<G>(rows, &mut self.experts, 0, stride, &mut vec![0.0; rows.count]);
+        &mut self.experts
+    }
+
     /// Writes `rows` from row `at` on. The linear range divides each row by its largest
     /// likelihood, whose log goes to `shifts`. NaN and +∞ become NaN.
     #[inline(never)]
@@ -49,7 +54,7 @@ impl Likelihoods {
         shifts: &mut [f64],
     ) {
         let Some(production) = model.production() else {
-            dispatch!(isa => exponentiate::<G, _>(isa, rows, &mut self.states, at, stride, shifts));
+            exponentiate::<G>(rows, &mut self.states, at, stride, shifts);
             if let Some(present) = rows.present {
                 flags::<G>(rows, present, stride, [&mut self.present, &mut self.absent]);
             }
@@ -58,7 +63,7 @@ impl Likelihoods {
         let (matrix, end, expert_stride) =
             (&production.to_states, at + rows.count, row_stride(rows.columns));
         let strides = [expert_stride, stride];
-        dispatch!(isa => exponentiate::<G, _>(isa, rows, &mut self.experts, at, expert_stride, shifts));
+        exponentiate::<G>(rows, &mut self.experts, at, expert_stride, shifts);
         produce::<G>(matrix, &self.experts, at..end, strides, &mut self.states, &mut self.spare);
         // An expert that no state uses must still have a valid score.
         for row in at..end {
@@ -102,14 +107,33 @@ pub fn produce<G: Range>(
 ) {
     outputs.make_room::<G::Weight<f64>>(rows.end * to + LANES);
     dispatch!(isa => for row in rows {
-        matrix.times(isa, (inputs, row * from), spare, #[inline(always)] |block, sum: G::Weight<X8<_>>| {
+        matrix.times(isa, (inputs, row * from), spare, false, #[inline(always)] |block, sum: G::Weight<X8<_>>| {
             sum.store(outputs, row * to + block * LANES);
         });
     });
 }
 
+/// Multiplies the first `len` numbers by `factors`.
+#[inline(never)]
+pub fn multiply<G: Range>(numbers: &mut Planes, factors: &Planes, len: usize) {
+    dispatch!(isa => for offset in (0..len).step_by(LANES) {
+        let number = G::Weight::<X8<_>>::load(isa, numbers, offset);
+        (number * Weight::load(isa, factors, offset)).store(numbers, offset);
+    });
+}
+
+fn exponentiate<G: Range>(
+    rows: Rows,
+    planes: &mut Planes,
+    at: usize,
+    stride: usize,
+    shifts: &mut [f64],
+) {
+    dispatch!(isa => exponentiate_in::<G, _>(isa, rows, planes, at, stride, shifts));
+}
+
 #[inline(always)]
-fn exponentiate<G: Range, S: Isa>(
+fn exponentiate_in<G: Range, S: Isa>(
     isa: S,
     rows: Rows,
     planes: &mut Planes,
@@ -142,7 +166,12 @@ fn exponentiate<G: Range, S: Isa>(
 
 /// Pads each row with −∞ and, in the linear range, subtracts its largest value.
 #[inline(always)]
-fn centre<L: Layout, G: Range, S: Isa>(isa: S, rows: Rows, logs: &mut [f64], shifts: &mut [f64]) {
+pub fn centre<L: Layout, G: Range, S: Isa>(
+    isa: S,
+    rows: Rows,
+    logs: &mut [f64],
+    shifts: &mut [f64],
+) {
     let (columns, stride, last) =
         (rows.columns, L::stride(rows.columns), L::width(rows.columns) - 1);
     let shifts = &mut shifts[..rows.count];
@@ -179,35 +208,4 @@ fn flags<G: Range>(rows: Rows, flags: &[f64], stride: usize, [present, absent]: 
             G::Weight::from_linear(-flag + 1.0).store(absent, row * stride + first);
         }
     });
-}
-
-/// Room for the log-likelihoods of states.
-#[derive(Default)]
-pub struct LogReader {
-    likelihoods: Likelihoods,
-    logs: Vec<f64>,
-    shifts: Vec<f64>,
-}
-
-impl LogReader {
-    /// Each state's log-likelihood, padded with −∞ to the stride, and whether the rows are valid.
-    pub fn state_logs<'a>(&'a mut self, model: &Model, rows: Rows<'a>) -> (&'a [f64], bool) {
-        let valid = dispatch!(_isa => rows.cells().iter().filter(|&&cell| cell < f64::INFINITY).count())
-            == rows.cells().len();
-        if model.production().is_none() && rows.columns == model.stride {
-            return (rows.cells(), valid);
-        }
-        let (Self { likelihoods, logs, shifts }, len) = (self, rows.count * model.stride);
-        logs.resize(len + LANES, 0.0);
-        shifts.resize(rows.count, 0.0);
-        if model.production().is_none() {
-            dispatch!(isa => with_layout!(rows.columns, L => centre::<L, WideRange, _>(isa, rows, logs, shifts)));
-        } else {
-            likelihoods.fill::<WideRange>(model, rows, 0, model.stride, shifts);
-            dispatch!(isa => for offset in (0..len).step_by(LANES) {
-                Wide::<X8<_>>::load(isa, &likelihoods.states, offset).ln().store(&mut logs[offset..]);
-            });
-        }
-        (&logs[..len], valid)
-    }
 }

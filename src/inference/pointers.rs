@@ -41,8 +41,23 @@ impl Pointers {
             whole
         }
         match self {
+            Self::Bytes(bytes) if size == 2 => follow_in_words::<2>(bytes, whole, path),
+            Self::Bytes(bytes) if size == 8 => follow_in_words::<8>(bytes, whole, path),
             Self::Bytes(bytes) => follow(bytes, size, whole, path),
             Self::Words(words) => follow(words, size, whole, path),
         }
     }
+}
+
+/// Shifts a round's pointers where a load would wait for the round after.
+fn follow_in_words<const SIZE: usize>(pointers: &[u8], whole: usize, path: &mut [i64]) -> usize {
+    let mut shift = 8 * whole as u32;
+    for (step, pointers) in path.iter_mut().zip(pointers.as_chunks::<SIZE>().0).rev() {
+        let mut word = [0; 8];
+        word[..SIZE].copy_from_slice(pointers);
+        // Only the lowest six bits of a shift count, so the other pointers need no masking.
+        shift = (u64::from_le_bytes(word) << 3).wrapping_shr(shift) as u32;
+        *step = i64::from(shift >> 3 & 7);
+    }
+    (shift >> 3 & 7) as usize
 }

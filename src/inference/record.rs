@@ -1,4 +1,4 @@
-//! Where a forward pass writes its results.
+//! Where the forward and backward passes write their results.
 
 use crate::Result;
 use crate::error::ensure;
@@ -12,8 +12,21 @@ pub struct Record<'a> {
     pub weights: Option<&'a mut [f64]>,
     /// The logs of those weights, which never underflow.
     pub log_weights: Option<&'a mut [f64]>,
+    /// `P(expert k in round t | rounds up to t)`. A round that teaches nothing keeps its weights.
+    pub filtered: Option<&'a mut [f64]>,
     /// The mean rate of a switch after round `t`, given rounds up to `t`.
     pub mean_rate: Option<&'a mut [f64]>,
+}
+
+/// Room for what is wanted in hindsight. Tables are in row-major order.
+#[derive(Default)]
+pub struct Smoothed<'a> {
+    /// `P(expert k in round t | all rounds)`.
+    pub experts: Option<&'a mut [f64]>,
+    /// `P(hidden state s in round t | all rounds)`.
+    pub states: Option<&'a mut [f64]>,
+    /// `P(a switch after round t | all rounds)`, for every round but the last. Self-switches count.
+    pub switches: Option<&'a mut [f64]>,
 }
 
 impl Record<'_> {
@@ -23,6 +36,7 @@ impl Record<'_> {
             (&self.log_predictive, rounds),
             (&self.weights, cells),
             (&self.log_weights, cells),
+            (&self.filtered, cells),
             (&self.mean_rate, rounds),
         ];
         ensure!(
@@ -35,7 +49,7 @@ impl Record<'_> {
     }
 
     pub(super) fn wants_weights(&self) -> bool {
-        self.weights.is_some() || self.log_weights.is_some()
+        self.weights.is_some() || self.log_weights.is_some() || self.filtered.is_some()
     }
 
     /// The part of the record that starts at a round.
@@ -47,6 +61,7 @@ impl Record<'_> {
             log_predictive: rest(&mut self.log_predictive, round),
             weights: rest(&mut self.weights, round * experts),
             log_weights: rest(&mut self.log_weights, round * experts),
+            filtered: rest(&mut self.filtered, round * experts),
             mean_rate: rest(&mut self.mean_rate, round),
         }
     }

@@ -1,11 +1,65 @@
-//! Rows of unnormalised weights, written out as probabilities or their logs.
+//! A swept block's unnormalised weights, written out as probabilities or their logs.
 
 use std::convert::identity as inline;
 
+use super::filter::{Filter, Swept};
+use super::likelihoods::{multiply, produce};
 use super::record::Record;
 use super::table::Rows;
-use crate::numeric::{Isa, LANES, Lanes, Planes, Range, Weight, Wide, dispatch};
-use crate::schemes::layout::{Layout, with_layout};
+use super::workspace::{Tile, Tiles};
+use crate::numeric::{
+    Isa, LANES, Lanes, LinearRange, Planes, Range, Weight, Wide, WideRange, dispatch,
+};
+use crate::rates::{Rate, decreasing};
+use crate::schemes::layout::{Layout, row_stride, with_layout};
+
+impl Filter {
+    /// Writes a swept block's weights and mean rates.
+    pub fn report(&self, rows: Rows, swept: Swept, record: &mut Record, tiles: &mut Tiles) {
+        let tile = &mut tiles.used()[0];
+        match swept {
+            _ if !record.wants_weights() => {}
+            Swept::Linear => self.report_weights::<LinearRange>(rows, record, tile),
+            Swept::Wide => self.report_weights::<WideRange>(rows, record, tile),
+        }
+        match (&mut record.mean_rate, &self.model.dynamics.rate) {
+            (None, _) => {}
+            (Some(means), _) if self.model.learned => tile.trace.write_mean_rates(means),
+            (Some(means), Rate::Constant(rate)) => means[..rows.count].fill(*rate),
+            (Some(means), _) => {
+                let rounds = (self.rounds..).zip(&mut means[..rows.count]);
+                rounds.for_each(|(round, mean)| *mean = decreasing(round as f64));
+            }
+        }
+    }
+
+    fn report_weights<G: Range>(&self, rows: Rows, record: &mut Record, tile: &mut Tile) {
+        let Tile { trace, likelihoods, scratch, .. } = tile;
+        let (mut weights, mut stride) = (&trace.states, trace.stride);
+        if let Some(production) = self.model.production() {
+            stride = row_stride(rows.columns);
+            let (strides, experts) = ([trace.stride, stride], &mut scratch.copy);
+            produce::<G>(
+                &production.to_experts,
+                weights,
+                0..rows.count,
+                strides,
+                experts,
+                &mut scratch.spare,
+            );
+            weights = experts;
+        }
+        if record.weights.is_some() || record.log_weights.is_some() {
+            write_weights::<G>(weights, stride, rows, record);
+        }
+        if let Some(filtered) = record.filtered.as_deref_mut() {
+            let joint = likelihoods.of_experts::<G>(rows, stride);
+            multiply::<G>(joint, weights, rows.count * stride);
+            let mut record = Record { weights: Some(filtered), ..Record::default() };
+            write_weights::<G>(joint, stride, rows, &mut record);
+        }
+    }
+}
 
 /// Normalises each row of `source` over the experts that `rows` has present.
 #[inline(never)]

@@ -3,15 +3,11 @@
 //! Scores lie by rate, then band, then state. A pointer is an index into the round before.
 
 use super::model::Model;
-use crate::numeric::{
-    Best, Extended, Isa, LANES, Lanes, Matrix, Planes, Sparse, Weight, Wide, X8, compiled,
-    dispatch, ln, prefetch,
-};
+use super::moves::{Moves, SlotLogs};
+use crate::numeric::{Best, Isa, LANES, Lanes, Matrix, Planes, X4, dispatch, prefetch};
 use crate::schemes::layout::{Layout, with_layout};
 use crate::schemes::recursion::Reset;
 
-/// The logs of all rates' transitions are kept while they are fewer than this.
-const KEPT_LOGS: usize = 1 << 24;
 /// Beyond a score of this size, rounding would start to decide between paths.
 pub const REGULAR_SCORE: f64 = 65_536.0;
 /// The scores or pointers that are made at a time, which stay in the first-level cache.
@@ -29,54 +25,15 @@ pub struct Front {
 
 pub struct Trellis<'a> {
     model: &'a Model,
-    identity: Option<Matrix>,
-    /// For each slot, or for the slot in hand: the logs of its moves, and of its switches.
-    moves: Vec<f64>,
-    restarts: Vec<f64>,
-    /// Whether those are kept for every slot, and whether they have been written.
-    steady: bool,
-    written: bool,
-    target: Planes,
-    spare: Planes,
+    moves: Moves<'a>,
+    /// The scores given a round.
     given: Vec<f64>,
 }
 
 impl<'a> Trellis<'a> {
     pub fn new(model: &'a Model) -> Self {
-        let dynamics = &model.dynamics;
-        let identity =
-            dynamics.ehmm.is_none().then(|| Matrix::new(Sparse::identity(dynamics.states)));
-        let logs = identity
-            .as_ref()
-            .or(dynamics.ehmm.as_ref().map(|ehmm| ehmm.forward()))
-            .map_or(0, Matrix::log_count);
-        let (reset, slots) = (dynamics.recursion.reset(), model.schedule.slots);
-        let steady = model.schedule.is_steady()
-            && !matches!(reset, Reset::Evolved)
-            && (slots == 1 || slots * logs <= KEPT_LOGS);
-        let (kept, padded) =
-            (if steady { slots } else { 1 }, dynamics.states.next_multiple_of(LANES));
-        let target = match reset {
-            Reset::To(target) => target.wide.clone(),
-            Reset::Others => {
-                std::iter::repeat_n(Extended::new(1.0 / (dynamics.states - 1) as f64), padded)
-                    .collect()
-            }
-            _ => Planes::zeros(padded),
-        };
-        let (moves, restarts) = (vec![0.0; kept * logs], vec![0.0; kept * dynamics.bands * padded]);
-        let given = vec![0.0; slots * dynamics.bands * model.stride + LANES];
-        Self {
-            model,
-            identity,
-            moves,
-            restarts,
-            steady,
-            written: false,
-            target,
-            spare: Planes::default(),
-            given,
-        }
+        let size = model.schedule.slots * model.dynamics.bands * model.stride;
+        Self { model, moves: Moves::new(model), given: vec![0.0; size + LANES] }
     }
 
     /// Takes rounds with these log-likelihoods of the states, and writes the pointers of the move
@@ -103,159 +60,110 @@ impl<'a> Trellis<'a> {
         logs: &[f64],
         pointers: &mut [f64],
     ) -> bool {
-        let Self { model, identity, moves, restarts, steady, written, target, spare, given } = self;
-        let matrix = identity
-            .as_ref()
-            .or(model.dynamics.ehmm.as_ref().map(|ehmm| ehmm.forward()))
-            .expect("there is one");
-        let (reset, counted) = (model.dynamics.recursion.reset(), model.schedule.counts_switches());
-        let (states, bands, slots, lanes) = (
-            model.dynamics.states,
-            model.dynamics.bands,
-            model.schedule.slots,
-            L::Lanes::<S>::COUNT,
-        );
-        let (width, padded, log_count) =
-            (L::width(states), states.next_multiple_of(LANES), matrix.log_count());
-        let (stride, size) = (width * lanes, front.scores.len());
-        let (mut regular, lowest) = (true, L::Lanes::<S>::splat(isa, f64::NEG_INFINITY));
-
+        let Self { model, moves, given } = self;
+        let (states, reset) = (model.dynamics.states, model.dynamics.recursion.reset());
+        let (stride, scores) = (L::stride(states), &mut front.scores[..]);
         if L::SMALL && matches!(reset, Reset::Never) {
-            write_logs(isa, model, matrix, target, (0, 0), moves, restarts);
-            return chain_in_registers::<L::Lanes<S>>(
-                isa,
-                moves,
-                &mut front.scores,
-                logs,
-                pointers,
-            );
-        }
-        for (row, (logs, pointers)) in
-            logs.chunks_exact(stride).zip(pointers.chunks_exact_mut(size)).enumerate()
-        {
-            let mut top = lowest;
-            for (scores, given) in
-                front.scores.chunks_exact(stride).zip(given.chunks_exact_mut(stride))
-            {
-                for offset in (0..stride).step_by(lanes) {
-                    let score = L::Lanes::<S>::load(isa, &scores[offset..])
-                        + L::Lanes::<S>::load(isa, &logs[offset..]);
-                    score.store(&mut given[offset..]);
-                    top = top.max(score);
+            let moves = moves.of_slot(isa, 0, 0).moves;
+            return match stride == LANES && states <= 4 {
+                true => chain_in_registers::<X4<S>>(isa, moves, scores, logs, pointers, stride),
+                false => {
+                    chain_in_registers::<L::Lanes<S>>(isa, moves, scores, logs, pointers, stride)
                 }
-            }
-            let top = top.max_lanes();
+            };
+        }
+        let mut regular = true;
+        let rows = logs.chunks_exact(stride).zip(pointers.chunks_exact_mut(scores.len()));
+        for (row, (logs, pointers)) in rows.enumerate() {
+            let top = condition::<L::Lanes<S>>(isa, scores, logs, given);
             regular &= top.lane(0).abs() <= REGULAR_SCORE;
             let centre = if row % RECENTRE_EVERY == 0 { top } else { top.constant(0.0) };
             if let Reset::Evolved = reset {
-                matrix.times(
-                    isa,
-                    (&front.evolved, 0),
-                    spare,
-                    #[inline(always)]
-                    |block, sum: Wide<X8<S>>| sum.tidy().store(target, block * LANES),
-                );
-                front.evolved.clone_from(target);
+                moves.evolve(isa, &mut front.evolved);
             }
-            for slot in 0..slots {
-                let kept = if *steady { slot } else { 0 };
-                let (moves, restarts) =
-                    (&mut moves[kept * log_count..], &mut restarts[kept * bands * padded..]);
-                if !(*steady && *written) {
-                    write_logs(
-                        isa,
-                        model,
-                        matrix,
-                        target,
-                        (slot, front.rounds + row as u64),
-                        moves,
-                        restarts,
-                    );
-                }
-                let (start, source) = (
-                    slot * bands * stride,
-                    if counted { slot.saturating_sub(1) } else { slot } * bands * stride,
-                );
-                let (first, second) = match reset {
-                    Reset::Never => (Best::none(isa), Best::none(isa)),
-                    Reset::Others => two_best::<L::Lanes<S>>(isa, &given[source..][..stride]),
-                    _ => (best_except(isa, &given[source..][..stride], lowest), Best::none(isa)),
-                };
-                for band in 0..bands {
-                    for cell in 0..width {
-                        let (offset, state) = (
-                            start + band * stride + cell * lanes,
-                            L::Lanes::<S>::indices(isa) + (cell * lanes) as f64,
-                        );
-                        let mut best = match band {
-                            0 if L::SMALL => {
-                                Matrix::best_in_vector(moves, Lanes::load(isa, &given[offset..]))
-                            }
-                            0 => matrix.best(isa, cell, moves, &given[start..]),
-                            _ => Best {
-                                score: Lanes::load(isa, &given[offset..]),
-                                index: state + stride as f64,
-                            },
-                        };
-                        best.index = best.index + start as f64;
-                        if !matches!(reset, Reset::Never) {
-                            let is_own = state.equal(first.index);
-                            let from = if let Reset::Others = reset {
-                                Best::select(is_own, second, first)
-                            } else {
-                                first
-                            };
-                            let restart =
-                                L::Lanes::<S>::load(isa, &restarts[band * padded + cell * lanes..]);
-                            best = best.or(Best {
-                                score: from.score + restart,
-                                index: from.index + source as f64,
-                            });
-                        }
-                        (best.score - centre).store(&mut front.scores[offset..]);
-                        best.index.store(&mut pointers[offset..]);
-                    }
-                }
+            let rounds = front.rounds + row as u64;
+            for slot in 0..model.schedule.slots {
+                let logs = moves.of_slot(isa, slot, rounds);
+                let step = Step { model, reset: &reset, logs, slot, rounds, given, centre };
+                step.take::<L>(scores, pointers);
             }
-            *written = true;
         }
         regular
     }
 }
 
-/// Writes the logs of a slot's moves within it, and of the switches into it.
-#[inline(never)]
-fn write_logs<S: Isa>(
-    isa: S,
-    model: &Model,
-    matrix: &Matrix,
-    target: &Planes,
-    (slot, rounds): (usize, u64),
-    moves: &mut [f64],
-    restarts: &mut [f64],
-) {
-    compiled!(X8<S>, isa, {
-        let at = |slot| model.schedule.at::<Extended>((), slot, rounds as f64);
-        let (stay, rate) = at(slot);
-        let arriving = match model.schedule.counts_switches() {
-            true => slot.checked_sub(1).map_or(Extended::ZERO, |below| at(below).1),
-            false => rate,
-        };
-        // A self-switch joins the same two whole states as a stay does, unless switches are counted.
-        let sums = !model.schedule.counts_switches()
-            && !matches!(model.dynamics.recursion.reset(), Reset::Others);
-        let (stay, rate) = (X8::splat(isa, stay.value()), if sums { rate.value() } else { 0.0 });
-        matrix.write_logs(
-            stay,
-            #[inline(always)]
-            |block| Wide::<X8<S>>::load(isa, target, block * LANES).to_linear() * rate,
-            moves,
-        );
-        for offset in (0..target.len()).step_by(LANES) {
-            (Wide::<X8<S>>::load(isa, target, offset).ln() + ln(arriving.value()))
-                .store(&mut restarts[offset..]);
+/// Adds a round's log-likelihoods to the scores of every rate and band, and returns the best.
+#[inline(always)]
+fn condition<V: Lanes>(isa: V::Isa, scores: &[f64], logs: &[f64], given: &mut [f64]) -> V {
+    let (mut top, stride) = (V::splat(isa, f64::NEG_INFINITY), logs.len());
+    for (scores, given) in scores.chunks_exact(stride).zip(given.chunks_exact_mut(stride)) {
+        for offset in (0..stride).step_by(V::COUNT) {
+            let score = V::load(isa, &scores[offset..]) + V::load(isa, &logs[offset..]);
+            score.store(&mut given[offset..]);
+            top = top.max(score);
         }
-    })
+    }
+    top.max_lanes()
+}
+
+/// The move of one round into one slot of rates.
+struct Step<'a, V> {
+    model: &'a Model,
+    reset: &'a Reset<'a>,
+    logs: SlotLogs<'a>,
+    slot: usize,
+    rounds: u64,
+    given: &'a [f64],
+    /// What is subtracted from every score.
+    centre: V,
+}
+
+impl<V: Lanes> Step<'_, V> {
+    #[inline(always)]
+    fn take<L: Layout>(self, scores: &mut [f64], pointers: &mut [f64]) {
+        let Self { model, reset, logs, slot, rounds, given, centre } = self;
+        let (isa, states, bands) = (centre.isa(), model.dynamics.states, model.dynamics.bands);
+        let (width, stride) = (L::width(states), L::stride(states));
+        let source = if model.schedule.counts_switches() { slot.saturating_sub(1) } else { slot };
+        let (start, source) = (slot * bands * stride, source * bands * stride);
+        let (first, second) = match reset {
+            Reset::Never => (Best::none(isa), Best::none(isa)),
+            Reset::Others => two_best::<V>(isa, &given[source..][..stride]),
+            _ => (
+                best_except(isa, &given[source..][..stride], centre.constant(-1.0)),
+                Best::none(isa),
+            ),
+        };
+        let backwards = !L::SMALL && rounds % 2 == 1 && logs.matrix.outgrows_the_cache();
+        for band in 0..bands {
+            for turn in 0..width {
+                let cell = if backwards { width - 1 - turn } else { turn };
+                let offset = start + band * stride + cell * V::COUNT;
+                let state = V::indices(isa) + (cell * V::COUNT) as f64;
+                let mut best = match band {
+                    0 if L::SMALL => {
+                        Matrix::best_in_vector(logs.moves, V::load(isa, &given[offset..]))
+                    }
+                    0 => logs.matrix.best(isa, cell, logs.moves, &given[start..]),
+                    _ => {
+                        Best { score: V::load(isa, &given[offset..]), index: state + stride as f64 }
+                    }
+                };
+                best.index = best.index + start as f64;
+                if !matches!(reset, Reset::Never) {
+                    let from = match reset {
+                        Reset::Others => Best::select(state.equal(first.index), second, first),
+                        _ => first,
+                    };
+                    let place = band * states.next_multiple_of(LANES) + cell * V::COUNT;
+                    let score = from.score + V::load(isa, &logs.restarts[place..]);
+                    best = best.or(Best { score, index: from.index + source as f64 });
+                }
+                (best.score - centre).store(&mut scores[offset..]);
+                best.index.store(&mut pointers[offset..]);
+            }
+        }
+    }
 }
 
 /// The rounds of a chain that never switches and fits one vector.
@@ -266,10 +174,11 @@ fn chain_in_registers<V: Lanes>(
     scores: &mut [f64],
     logs: &[f64],
     pointers: &mut [f64],
+    stride: usize,
 ) -> bool {
     let (mut score, mut regular) = (V::load(isa, scores), true);
     for (row, (logs, pointers)) in
-        logs.chunks_exact(V::COUNT).zip(pointers.chunks_exact_mut(V::COUNT)).enumerate()
+        logs.chunks_exact(stride).zip(pointers.chunks_exact_mut(stride)).enumerate()
     {
         prefetch(logs, CHUNK_VALUES);
         let given = score + V::load(isa, logs);

@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::hindsight::{KEPT_BYTES, balanced_block, can_store};
-use super::likelihoods::LogReader;
+use super::logs::LogReader;
 use super::model::Model;
 use super::pointers::Pointers;
 use super::state::State;

@@ -31,7 +31,7 @@ impl Job<'_> {
 }
 
 #[pyfunction]
-fn run(job: Job, mut outputs: [Output; 8]) -> PyResult<()> {
+fn run(job: Job, mut outputs: [Output; 9]) -> PyResult<()> {
     let tables = job.1.tables();
     let mut fields = outputs
         .iter_mut()
@@ -44,13 +44,18 @@ fn run(job: Job, mut outputs: [Output; 8]) -> PyResult<()> {
             log_predictive,
             weights,
             log_weights,
+            filtered,
             mean_rate,
             next_weights,
             next_logs,
             rate_posterior,
         ] = room;
         let mut state = start.clone();
-        state.extend(table, Record { log_predictive, weights, log_weights, mean_rate }, control)?;
+        state.extend(
+            table,
+            Record { log_predictive, weights, log_weights, filtered, mean_rate },
+            control,
+        )?;
         total.into_iter().for_each(|total| total.fill(state.log_likelihood()));
         next_weights.into_iter().for_each(|next| state.write_weights(None, next));
         next_logs.into_iter().for_each(|logs| logs.copy_from_slice(&state.log_weights(None)));

@@ -3,6 +3,7 @@
 mod batch;
 mod callbacks;
 mod combine;
+mod direct;
 mod divergence;
 mod errors;
 mod grouping;

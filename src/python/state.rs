@@ -4,18 +4,22 @@ use std::path::PathBuf;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::thread::{self, ThreadId};
 
-use numpy::{PyArray1, PyArrayMethods};
+use ndarray::ArrayView2;
+use numpy::PyArray1;
 use pyo3::exceptions::PyRuntimeError;
 use pyo3::prelude::*;
 use pyo3::sync::MutexExt;
 
+use super::direct::{flags, with_array, with_row};
 use super::tables::{Output, Scores, parts};
 use super::watch::watched;
 use crate::error::ensure;
-use crate::{Record, State};
+use crate::{Control, Record, State, Table};
 
-/// A round that costs more than this is worth releasing the GIL for.
+/// Work that costs more than this is worth releasing the GIL for.
 const QUICK_COST: usize = 1 << 14;
+/// Over more rounds than this, a learned rate's cost may grow a lot.
+const QUICK_ROUNDS: usize = 500;
 
 #[pyclass(name = "State", module = "switchrs._core.schemes", frozen)]
 pub struct PyState {
@@ -65,33 +69,29 @@ type Vector<'py> = Bound<'py, PyArray1<f64>>;
 #[pymethods]
 impl PyState {
     /// Takes a round, if it comes as a plain array or list of floats and the state is free.
-    #[allow(unsafe_code)]
     fn try_update(
         &self,
         row: &Bound<'_, PyAny>,
         awake: Option<&Bound<'_, PyAny>>,
     ) -> PyResult<Option<f64>> {
-        let listed: Option<Vec<f64>> =
-            row.cast_exact::<pyo3::types::PyList>().ok().and_then(|list| {
-                list.iter()
-                    .map(|cell| cell.cast::<pyo3::types::PyFloat>().ok().map(|cell| cell.value()))
-                    .collect()
-            });
-        // SAFETY: the slices are only read, and no Python code runs before they are dropped.
-        let (row, mask) = unsafe {
-            let row = listed
-                .as_deref()
-                .or_else(|| row.cast_exact::<PyArray1<f64>>().ok()?.as_slice().ok());
-            (
-                row,
-                awake.and_then(|awake| awake.cast_exact::<PyArray1<bool>>().ok()?.as_slice().ok()),
-            )
+        let mask = awake.and_then(flags);
+        let update = |row: &[f64]| {
+            let mut shared = self.lock();
+            let is_quick = shared.writer.is_none()
+                && shared.state.cost() <= QUICK_COST
+                && mask.is_some() == awake.is_some();
+            is_quick.then(|| shared.state.update(row, mask.as_deref()))
         };
-        let mut shared = self.lock();
-        let is_quick = shared.writer.is_none()
-            && shared.state.cost() <= QUICK_COST
-            && mask.is_some() == awake.is_some();
-        Ok(row.filter(|_| is_quick).map(|row| shared.state.update(row, mask)).transpose()?)
+        Ok(with_row(row, update).flatten().transpose()?)
+    }
+
+    /// The total after a table, if that is a small plain array with nothing wrong in it.
+    fn try_total(&self, loglik: &Bound<'_, PyAny>) -> Option<f64> {
+        with_array(loglik, |loglik: ArrayView2<f64>| {
+            let (state, one_thread) = (&self.lock().state, Control::default().threads(1));
+            let is_quick = loglik.nrows() <= QUICK_ROUNDS.min(QUICK_COST / state.cost().max(1));
+            is_quick.then(|| state.log_likelihood_after(&Table::new(loglik), &one_thread).ok())?
+        })?
     }
 
     fn extend(

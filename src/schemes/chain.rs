@@ -57,10 +57,12 @@ fn apply_in_memory<W: Weight, const RATES: bool>(
         if RATES {
             matrix.times_each_lane(&scratch.copy, cells);
         } else {
+            scratch.backwards = matrix.outgrows_the_cache() && !scratch.backwards;
             matrix.times(
                 isa,
                 (&scratch.copy, 0),
                 &mut scratch.spare,
+                scratch.backwards,
                 #[inline(always)]
                 |cell, sum| cells[cell] = sum,
             );

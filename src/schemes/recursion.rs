@@ -71,6 +71,8 @@ pub struct Scratch {
     pub spare: Planes,
     /// For the switching method: what the neighbouring group of rates handed over.
     pub handed: Planes,
+    /// The direction of the latest product with a large matrix.
+    pub backwards: bool,
 }
 
 /// What a recursion knows about one move of one group of rates.

@@ -74,6 +74,7 @@ class Scheme:
 @final
 class State:
     def try_update(self, row: object, awake: object) -> float | None: ...
+    def try_total(self, loglik: object) -> float | None: ...
     def extend(
         self,
         scores: _Scores,

@@ -55,7 +55,7 @@ class Estimate(Summarised):
     @property
     def criterion(self) -> Floats:
         """What is minimised, for each member."""
-        return self.lam * self.code_lengths - self.log_likelihoods
+        return _criterion(self.code_lengths, self.log_likelihoods, self.lam)
 
     def _name(self, index: int) -> Hashable:
         return index if self.names is None else self.names[index]
@@ -83,10 +83,15 @@ def _ranking(criterion: Floats, code_lengths: Floats) -> list[int]:
     return list(np.lexsort((code_lengths, criterion)).tolist())
 
 
+def _criterion(lengths: Floats, totals: Floats, lam: float) -> Floats:
+    with np.errstate(over="ignore"):
+        return lam * lengths - totals
+
+
 def _estimate(
     lengths: Floats, totals: Floats, lam: float, names: tuple[Hashable, ...] | None = None
 ) -> Estimate:
-    criterion = lam * lengths - totals
+    criterion = _criterion(lengths, totals, lam)
     if criterion.min() == np.inf:
         raise ValueError("the data are impossible under every member that has a finite code")
     index = int(np.where(criterion == criterion.min(), lengths, np.inf).argmin())

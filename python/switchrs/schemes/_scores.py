@@ -107,6 +107,9 @@ def as_mask(awake: object, shape: tuple[int, ...], columns: Sequence[Hashable] |
             place = np.unravel_index(wrong.argmax(), shape)
             where = [int(index) for index in place]
             raise ValueError(f"awake must hold True or False, but awake{where} is {numbers[place]}")
+    elif mask.view(np.uint8).max(initial=0) > 1:
+        # NumPy takes any byte but 0 for True, and Rust only 1.
+        mask = mask.view(np.uint8) != 0
     names = None if columns is None else names_of(awake)
     if columns is None or names is None:
         return mask

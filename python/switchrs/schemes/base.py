@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from .._arrays import as_count, as_flag
+from .._arrays import as_count, as_flag, as_threads
 from .._core import schemes as core
 from .._progress import Progress
 from .._value import Value
@@ -54,6 +54,9 @@ class Scheme(Value):
         progress: Progress = None,
     ) -> Any:
         """The total alone, in memory that does not grow with the rounds: one float for a series."""
+        threads, latest = as_threads(threads), self._latest_start
+        if latest and awake is progress is None and (total := latest[1].try_total(loglik)):
+            return total
         scores, start = self._prepare(loglik, awake)
         totals = np.empty(scores.loglik.shape[:-2])
         scores.feed(core.log_likelihood, start, totals, threads=threads, progress=progress)

@@ -88,16 +88,7 @@ class Run(Summarised):
 
         A round that skips the loss update keeps its `weights`.
         """
-        if "log_weights" in self._fields:
-            self._require_same_input()
-        prior, (loglik, awake, labels) = self._field("log_weights"), self._scores
-        counts = np.isfinite(prior) if awake is None else np.isfinite(prior) & awake
-        joint = np.where(counts, loglik, np.float64(-np.inf))
-        best = joint.max(axis=-1, keepdims=True)
-        with np.errstate(invalid="ignore", over="ignore", under="ignore"):
-            joint = np.where(np.isfinite(best), joint - best, 0.0) + prior
-            joint = np.exp(joint - joint.max(axis=-1, keepdims=True))
-            return labels.table(joint / joint.sum(axis=-1, keepdims=True))
+        return self._scores.labels.table(self._field("filtered"))
 
     @property
     def rates(self) -> Floats:
@@ -157,15 +148,16 @@ class Run(Summarised):
 
     def _field(self, name: str) -> Floats:
         if name not in self._fields:
-            self._require_same_input()
-            self._fields |= self._forward(self._start(), (name,))
+            found = self._forward(self._start(), (name, *_FINGERPRINT))
+            # Logs come from the wide range, which rounds the fingerprint differently.
+            self._require_same_input(None if name == "log_weights" else found)
+            self._fields[name] = found[name]
         return self._fields[name]
 
-    def _require_same_input(self) -> None:
-        if (
-            self._borrows
-            and self._fingerprint(self._forward(self._start(), _FINGERPRINT)) != self._seen
-        ):
+    def _require_same_input(self, found: dict[str, Floats] | None = None) -> None:
+        if not self._borrows:
+            return
+        if self._fingerprint(found or self._forward(self._start(), _FINGERPRINT)) != self._seen:
             raise ValueError(
                 "loglik or awake has changed since this run, which is too large to keep a copy. "
                 "Read this field before changing them, or run on a copy."
@@ -186,6 +178,7 @@ class Run(Summarised):
             "log_predictive": rounds,
             "weights": shape,
             "log_weights": shape,
+            "filtered": shape,
             "mean_rate": rounds,
             "next_weights": experts,
             "next_log_weights": experts,

@@ -28,6 +28,11 @@ impl Matrix {
         terms[0]
     }
 
+    /// Whether its entries may not all stay in the second-level cache.
+    pub fn outgrows_the_cache(&self) -> bool {
+        self.by_output.indices.len() >= 1 << 16
+    }
+
     /// Products for eight separate inputs at once: input `i` of each is the `i`-th vector.
     #[inline(always)]
     pub fn times_each_lane<W: Weight>(&self, input: &Planes, outputs: &mut [W]) {
@@ -44,12 +49,15 @@ impl Matrix {
     }
 
     /// The product with the inputs that start at `offset`, given to `emit` eight outputs at a time.
+    ///
+    /// A product that goes `backwards` starts with what the one before left in the cache.
     #[inline(always)]
     pub fn times<W: Weight>(
         &self,
         isa: Isa<W>,
         (input, offset): (&Planes, usize),
         scratch: &mut Planes,
+        backwards: bool,
         mut emit: impl FnMut(usize, W),
     ) {
         let blocks = self.blocks();
@@ -60,7 +68,9 @@ impl Matrix {
             Lanes::splat(isa, 0.0)
         };
         let coefficients = W::view(&blocks.coefficients);
-        for (block, (start, sources)) in blocks.blocks.iter().enumerate() {
+        for turn in 0..blocks.blocks.len() {
+            let block = if backwards { blocks.blocks.len() - 1 - turn } else { turn };
+            let (start, sources) = &blocks.blocks[block];
             if let Sources::Each(range) = sources
                 && (!W::WIDE || range.len() >= LONG)
             {

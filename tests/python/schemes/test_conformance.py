@@ -46,6 +46,11 @@ def test_a_run_follows_the_definition(name, seed, experts):
     close(run.log_predictive, log_predictive)
     close(run.log_weights, log_weights[:-1])
     close(run.weights, np.exp(log_weights[:-1]))
+    with np.errstate(invalid="ignore"):
+        evidence = loglik - log_predictive[:, None]
+    teaches = np.isfinite(log_predictive) & (log_predictive != 0)
+    counts = teaches[:, None] & np.isfinite(log_weights[:-1])
+    close(run.filtered, np.exp(log_weights[:-1] + np.where(counts, evidence, 0)))
     close(run.next_weights, np.exp(log_weights[-1]))
     close(run.log_likelihood, log_predictive.sum())
     close(scheme.log_likelihood(loglik, awake), log_predictive.sum())

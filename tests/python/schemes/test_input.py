@@ -101,6 +101,7 @@ def test_fields_on_demand_refuse_a_large_input_that_has_changed():
     loglik = np.tile(LOGLIK, (3000, 1))
     run = sw.FixedShare().run(loglik)
     assert_allclose(np.exp(run.log_weights), run.weights, atol=1e-12)
+    assert_allclose(sw.FixedShare().run(loglik).filtered[:70], sw.FixedShare().run(LOGLIK).filtered)
     loglik[1000, 1] += 1
     for read in (lambda: run.filtered, run.state):
         with pytest.raises(ValueError, match="has changed since this run"):
@@ -196,3 +197,34 @@ def test_bad_values_are_named(call, message):
 def test_wrong_types_are_refused(call):
     with pytest.raises(TypeError):
         call()
+
+
+@pytest.mark.parametrize("dtype", [np.float64, np.float32, ">f8"])
+def test_a_row_in_any_layout_streams_as_a_plain_one(dtype):
+    table = np.asfortranarray(np.arange(12).reshape(4, 3) % 5 / -4, dtype)[:, ::-1]
+    packed = np.zeros(3, [("pad", "u1"), ("row", dtype)])
+    state = sw.Switch().start(3)
+    for row in table:
+        packed["row"] = row
+        state.update(row)
+        state.update(packed["row"])
+    expected = sw.Switch().log_likelihood(np.repeat(table.tolist(), 2, axis=0))
+    assert state.log_likelihood == pytest.approx(expected, rel=1e-13)
+
+
+def test_a_second_small_call_does_not_depend_on_the_first():
+    scheme, table = sw.FixedShare(0.1), np.arange(12.0).reshape(4, 3) % 5
+    scheme.log_likelihood(pd.DataFrame(table, columns=["a", "b", "c"]))
+    assert scheme.log_likelihood(table) == sw.FixedShare(0.1).log_likelihood(table)
+    assert scheme.log_likelihood(table[:, :2]) == sw.FixedShare(0.1).log_likelihood(table[:, :2])
+    with pytest.raises(ValueError, match="NaN at round 0, expert 0"):
+        scheme.log_likelihood(table[:, :2] * np.nan)
+
+
+def test_any_byte_but_zero_in_a_mask_is_true():
+    awake = LOGLIK > -7
+    odd, state = (awake * np.uint8(255)).view(bool), sw.Switch().start(3)
+    for row, flags in zip(LOGLIK, odd, strict=True):
+        state.update(row, flags)
+    expected = pytest.approx(sw.Switch().log_likelihood(LOGLIK, awake), rel=1e-12)
+    assert [sw.Switch().log_likelihood(LOGLIK, odd), state.log_likelihood] == [expected] * 2

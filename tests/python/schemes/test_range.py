@@ -116,11 +116,23 @@ def test_long_runs_cross_blocks_and_ranges_unharmed(name, spread):
         run = scheme.run(loglik)
         assert_allclose(run.log_predictive, log_predictive, atol=1e-9)
         assert_allclose(run.weights, np.exp(log_weights[:-1]), atol=1e-9)
+        filtered = log_weights[:-1] + loglik - log_predictive[:, None]
+        assert_allclose(run.filtered, np.exp(filtered), atol=1e-9)
         expected = chain.smooth()
         assert_allclose(scheme.smooth(loglik), expected.experts, atol=1e-9)
         assert_allclose(scheme.switch_probability(loglik), expected.switches, atol=1e-9)
         path = scheme.viterbi(loglik, states=True)
         assert chain.best_score(path) == pytest.approx(chain.best_score(), abs=1e-8)
+
+
+@pytest.mark.parametrize("states", [3, 4, 7, 261])
+def test_dense_chains_of_every_size_follow_the_definition(states, simd_level):
+    rng = np.random.default_rng(states)
+    scheme = sw.EHMM(rng.dirichlet(np.ones(states)), rng.dirichlet(np.ones(states), states))
+    loglik, chain = rng.normal(size=(21, states)), chain_of(scheme, states)
+    assert_allclose(scheme.run(loglik).log_predictive, chain.forward(loglik)[0], atol=1e-12)
+    assert_allclose(scheme.smooth(loglik), chain.smooth().experts, atol=1e-12)
+    assert chain.best_score(scheme.viterbi(loglik)) == pytest.approx(chain.best_score(), abs=1e-10)
 
 
 def test_totals_are_compensated():
