@@ -107,24 +107,23 @@ impl<R: Recursion, L: Layout> Shape<R, L> {
         }
     }
 
-    /// Multiplies each weight by its state's likelihood, and returns the sum of each band's cells.
+    /// Replaces each weight by `given(cell, weight)`, and returns the sum of each band's cells.
     #[inline(always)]
-    pub fn condition<W: Weight>(&self, cells: &mut [W], likelihood: impl Fn(usize) -> W) -> [W; 2] {
+    pub fn condition<W: Weight>(&self, cells: &mut [W], given: impl Fn(usize, W) -> W) -> [W; 2] {
         let mut sums = [cells[0]; 2];
         for band in 0..R::BANDS {
             let cells = &mut cells[band * self.width..][..self.width];
             // Adding four cells among themselves first shortens the chain of additions.
             let (whole, mut sum) = (if W::WIDE { 0 } else { self.width / 4 * 4 }, cells[0]);
             for (index, four) in cells[..whole].as_chunks_mut::<4>().0.iter_mut().enumerate() {
-                let (d, c) =
-                    (four[3] * likelihood(4 * index + 3), four[2] * likelihood(4 * index + 2));
-                let (b, a) = (four[1] * likelihood(4 * index + 1), four[0] * likelihood(4 * index));
+                let (d, c) = (given(4 * index + 3, four[3]), given(4 * index + 2, four[2]));
+                let (b, a) = (given(4 * index + 1, four[1]), given(4 * index, four[0]));
                 *four = [a, b, c, d];
                 let part = (a + b) + (c + d);
                 sum = if index == 0 { part } else { sum + part };
             }
             for index in whole..self.width {
-                cells[index] = cells[index] * likelihood(index);
+                cells[index] = given(index, cells[index]);
                 sum = if index == 0 { cells[0] } else { sum + cells[index] };
             }
             sums[band] = sum;

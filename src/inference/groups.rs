@@ -13,6 +13,8 @@ pub struct Group<W: Weight> {
     pub rate: W,
     /// Its weights are its cells times `2^scale`.
     pub scale: W::Lanes,
+    /// What a deferred move has yet to add to each weight.
+    pub owed: W,
     /// `2^scale`, relative to the tile's largest.
     share: W,
 }
@@ -20,7 +22,7 @@ pub struct Group<W: Weight> {
 impl<W: Weight> Group<W> {
     #[inline(always)]
     pub fn blank(zero: W) -> Self {
-        Self { stay: zero, rate: zero, scale: zero.mantissa(), share: zero }
+        Self { stay: zero, rate: zero, scale: zero.mantissa(), owed: zero, share: zero }
     }
 
     /// `sum` plus this group's `value`, in the tile's units. The sum is 0 for the `first` group.

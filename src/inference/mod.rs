@@ -9,6 +9,7 @@
 mod careful;
 mod cells;
 mod columns;
+mod deferred;
 mod filter;
 mod groups;
 mod hindsight;

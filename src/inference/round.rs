@@ -12,7 +12,7 @@ use crate::schemes::layout::Layout;
 use crate::schemes::recursion::{Recursion, Scratch, Step};
 
 /// While the recursion's own lower bound is above 2^this, no weight needs a look.
-const SAFE_BITS: f64 = -200.0;
+pub const SAFE_BITS: f64 = -200.0;
 /// The rounds for which wide mantissas may drift.
 pub const TIDY_EVERY: usize = 8;
 
@@ -66,10 +66,14 @@ impl<R: Recursion, L: Layout, W: Weight> Round<'_, R, L, W> {
                 shape.condition(
                     cells,
                     #[inline(always)]
-                    |cell| absent(cell).mul_add(charge, likelihood(cell)),
+                    |cell, weight| weight * absent(cell).mul_add(charge, likelihood(cell)),
                 )
             } else {
-                shape.condition(cells, likelihood)
+                shape.condition(
+                    cells,
+                    #[inline(always)]
+                    |cell, weight| weight * likelihood(cell),
+                )
             };
             let total = L::total(if R::BANDS == 1 { sums[0] } else { sums[0] + sums[1] });
             if R::SWITCHES && (W::WIDE || !L::RATES) && !model.schedule.is_steady() {

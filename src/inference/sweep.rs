@@ -104,6 +104,8 @@ impl Kernel for Sweep<'_> {
             && W::Lanes::COUNT == LANES
             && !masked
             && model.production().is_none();
+        let may_defer = L::RATES && !W::WIDE && !masked && keep == Keep::Totals;
+        let portion = recursion.even_portion().filter(|_| may_defer);
         let (mut done, mut unwatched) = (0, 0);
         while done < rows.count {
             let (chunk, at) = match interleaves {
@@ -116,6 +118,13 @@ impl Kernel for Sweep<'_> {
             let exponents = &mut trace.totals.exponents[chunk.start + 1..][..chunk.len()];
             for offset in 0..chunk.len() {
                 let row = chunk.start + offset;
+                if let Some(portion) = portion {
+                    let portion = W::broadcast(isa, W::view(portion), 0);
+                    let total =
+                        round.take_deferring(portion, row == 0, likelihoods, offset * stride)?;
+                    (mantissas[offset], exponents[offset]) = (total.mantissa, total.exponent);
+                    continue;
+                }
                 if interleaves && row + AHEAD < rows.count {
                     trace.shifts[row + AHEAD] = likelihoods.fill_one::<W>(isa, rows, row + AHEAD);
                 }
@@ -131,6 +140,9 @@ impl Kernel for Sweep<'_> {
             }
         }
 
+        if portion.is_some() {
+            round.settle();
+        }
         for index in 0..count {
             let cells = shape.group(round.cells, index);
             shape.store(cells, round.groups[index].scale, &mut self.tile.cells, index);

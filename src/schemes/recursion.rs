@@ -41,6 +41,12 @@ pub trait Recursion: Sync {
 
     /// Where a switch leads.
     fn reset(&self) -> Reset<'_>;
+
+    /// If every state gains the same portion of what switches, and nothing else moves: that portion.
+    #[inline(always)]
+    fn even_portion(&self) -> Option<&Constants> {
+        None
+    }
 }
 
 /// Where a switch leads, for Viterbi's algorithm.

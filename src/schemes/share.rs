@@ -97,6 +97,11 @@ impl Recursion for Share {
     fn reset(&self) -> Reset<'_> {
         Reset::To(&self.prior)
     }
+
+    #[inline(always)]
+    fn even_portion(&self) -> Option<&Constants> {
+        self.is_uniform.then_some(&self.least)
+    }
 }
 
 /// `w ← stay·w + pool·target`.

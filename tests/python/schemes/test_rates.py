@@ -108,3 +108,12 @@ def test_an_interrupted_state_is_whole_and_says_how_far_it_came():
     assert state.log_likelihood == pytest.approx(
         scheme.log_likelihood(loglik[: state.rounds]), rel=1e-12
     )
+
+
+@pytest.mark.parametrize("experts", [2, 3, 8, 13])
+@pytest.mark.parametrize("spread", [1, 40])
+def test_the_total_alone_is_the_total_of_a_run(experts, spread, simd_level):
+    loglik = np.random.default_rng(experts).normal(size=(1500, experts)) * spread
+    for rate in (None, sw.rates.RefineOnline(), sw.rates.Grid([0, 1e-100, 0.5, 1])):
+        scheme = sw.FixedShare(rate)
+        assert scheme.log_likelihood(loglik) == scheme.run(loglik).log_likelihood
