@@ -9,7 +9,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import stats
+from scipy import special, stats
 from scipy.signal import lfilter
 
 import switchrs as sw
@@ -107,12 +107,14 @@ def measure(setting, runs, random):
         choices = sw.compare(y[:rows], setting.models, old, methods)
         # All methods but the fast switch mix the same fits, so those score the new rows once.
         fits = choices["switch"]._problem.fits
-        densities = np.exp([fit.log_density(y[rows:], new) for fit in fits])
+        scores = np.array([fit.log_density(y[rows:], new) for fit in fits])
         for name, choice in choices.items():
-            frozen = name == "fast_switch"
-            mixture = choice.density(y[rows:], new) if frozen else choice.posterior @ densities
+            if name == "fast_switch":
+                mixture = choice.log_density(y[rows:], new)
+            else:
+                mixture = special.logsumexp(scores, axis=0, b=choice.posterior[:, None])
             found[METHODS.index(name)] += choice.index == setting.true
-            excess[METHODS.index(name)] += np.mean(truth[rows:] - np.log(mixture))
+            excess[METHODS.index(name)] += np.mean(truth[rows:] - mixture)
     ran = np.where(np.isin(METHODS, methods), 1 / runs, np.nan)
     return 100 * found * ran, excess * ran
 

@@ -1,6 +1,8 @@
 """`select` beside numba, statsmodels and NumPy."""
 
 import os
+import time
+from functools import partial
 from pathlib import Path
 from pydoc_data.topics import topics
 
@@ -11,7 +13,7 @@ from scipy.signal import lfilter
 from statsmodels.tsa.ar_model import ar_select_order
 
 import switchrs as sw
-from harness import race, same
+from harness import Row, best_times, race, same
 from switchrs.models import AR, Histogram, Linear, Markov, Polynomial
 
 
@@ -104,14 +106,13 @@ def bench_autoregression():
     for rows, most, target in ((200, 7, None), (10**4, 20, 10), (10**6, 20, 10), (10**4, 50, None)):
         y = lfilter([1], [1, -0.6, 0.3, -0.2], np.random.default_rng(0).normal(size=rows))
         models = [AR(order) for order in range(most + 1)]
-        yield race(
-            f"AR orders 0 to {most}, n = {rows:,}",
-            lambda y=y, models=models: sw.select(y, models, threads=1).index,
-            "ar_select_order",
-            lambda y=y, most=most: len(ar_select_order(y, most).ar_lags),
-            target,
-            check=same if rows > 200 else None,
-        )
+        # The peer takes many seconds on a million rows, so there it runs just once.
+        start, lags = time.perf_counter(), ar_select_order(y, most).ar_lags
+        once = time.perf_counter() - start
+        calls = [partial(sw.select, y, models, threads=1), partial(ar_select_order, y, most)]
+        assert rows == 200 or calls[0]().index == len(lags)
+        times = [*best_times(calls[0]), once] if once > 1 else best_times(*calls)
+        yield Row(f"AR orders 0 to {most}, n = {rows:,}", "ar_select_order", *times, target)
 
 
 def _both_orders(work, y, models, x, peer, theirs, targeted, check):
@@ -160,12 +161,19 @@ def bench_regression():
 
 def bench_histogram():
     models = [Histogram(bins) for bins in range(1, 101)]
-    for rows in (100, 10**3, 10**5):
+    for rows in (100, 10**3, 10**4, 10**5):
         y = np.random.default_rng(0).beta(2, 3, rows)
 
         def peer(y=y):
             return np.histogram_bin_edges(y, bins="stone")
 
         yield from _both_orders(
-            "1 to 100 bins", y, models, None, "NumPy's stone rule", peer, rows > 100, None
+            "1 to 100 bins",
+            y,
+            models,
+            None,
+            "NumPy's stone rule",
+            peer,
+            rows in (10**3, 10**5),
+            None,
         )

@@ -31,7 +31,7 @@ def _as_predictor(column: object, name: str) -> Floats:
     """Numbers, or dates as calendar years."""
     array = as_array(column, name)
     if array.dtype.kind == "M":
-        return 1970 + (array - np.datetime64(0, "s")) / _YEAR
+        return as_floats(1970 + (array - np.datetime64(0, "s")) / _YEAR, name)
     try:
         return as_floats(array, name)
     except TypeError as error:
