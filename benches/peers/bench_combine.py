@@ -1,5 +1,7 @@
 """Forecast combination beside numba loops and river, and many series beside one."""
 
+from functools import partial
+
 import numba
 import numpy as np
 import pandas as pd
@@ -160,6 +162,19 @@ def bench_live():
             check=None,
             budget=0.4,
         )
+
+
+def bench_settings():
+    y, x = history(20_000, 8)
+    layers = np.stack([x - 1, x, x + 1], axis=1)
+    calls = {
+        "absolute loss": partial(sw.combine, y, x, "absolute"),
+        "three quantiles": partial(sw.combine, y, layers, "pinball", [0.1, 0.5, 0.9]),
+        "`block=24`": partial(sw.combine, y, x, block=24),
+    }
+    for name, call in calls.items():
+        floor = "floor: square loss", partial(sw.combine, y, x)
+        yield race(f"`Auto`, K = 8, {name}", call, *floor, check=None, budget=0.2)
 
 
 def bench_series():
