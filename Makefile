@@ -31,11 +31,12 @@ test-rust:
 test-python: $(VENV)/test.installed build
 	$(BIN)/python -m pytest --quiet
 
-docs: build
+docs: $(VENV)/test.installed build
 	$(BIN)/python docs/build_api.py
 
 lint: $(VENV)/lint.installed build
 	cargo fmt --check
+	rustfmt --check --edition 2024 fuzz/fuzz_targets/*.rs
 	cargo clippy --all-targets --all-features --quiet -- -D warnings
 	RUSTDOCFLAGS="-D warnings" cargo doc --no-deps --quiet
 	$(BIN)/ruff format --check

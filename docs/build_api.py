@@ -8,6 +8,7 @@ import textwrap
 from pathlib import Path
 
 MODULES = ["", ".rates", ".models", ".rules", ".divergence", ".mdl", ".experiments"]
+MODULES += [".partitioned", ".river"]
 PAGE = Path(__file__).with_name("api.md")
 
 

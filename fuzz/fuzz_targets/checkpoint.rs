@@ -52,5 +52,6 @@ fuzz_target!(|data: &[u8]| {
     let _ = Scheme::from_bytes(&bytes);
     let _ = Fit::from_bytes(&bytes).map(|fit| fit.coefficients());
     let _ = Combiner::from_bytes(&bytes).map(go_on);
-    let _ = Combiners::from_bytes(&bytes).map(|all| all.0.into_iter().for_each(|pair| go_on(pair.1)));
+    let _ =
+        Combiners::from_bytes(&bytes).map(|all| all.0.into_iter().for_each(|pair| go_on(pair.1)));
 });
