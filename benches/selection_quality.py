@@ -112,7 +112,7 @@ def measure(setting, runs, random):
             if name == "fast_switch":
                 mixture = choice.log_density(y[rows:], new)
             else:
-                mixture = special.logsumexp(scores, axis=0, b=choice.posterior[:, None])
+                mixture = special.logsumexp(scores + special.xlogy(1, choice.posterior)[:, None], 0)
             found[METHODS.index(name)] += choice.index == setting.true
             excess[METHODS.index(name)] += np.mean(truth[rows:] - mixture)
     ran = np.where(np.isin(METHODS, methods), 1 / runs, np.nan)

@@ -66,7 +66,7 @@ impl<const N: usize> Blocks<N> {
 }
 
 /// Gives a buffer this many blocks. Only the first round finds anything to do.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub(super) fn fit(buffer: &mut Vec<Cells>, blocks: usize) {
     #[cold]
     #[inline(never)]

@@ -100,7 +100,7 @@ pub(super) fn run_any<V: Lanes, const SINGLE: bool>(
 }
 
 /// The general loop.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub(super) fn run<V: Lanes, const SINGLE: bool>(
     width: Width<V, SINGLE>,
     kernel: &mut impl Kernel,
@@ -128,7 +128,7 @@ pub(super) fn run<V: Lanes, const SINGLE: bool>(
 }
 
 /// Reads a round's forecasts.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub(super) fn read<V: Lanes, const S: bool>(
     width: Width<V, S>,
     forecasts: &[f64],
@@ -148,7 +148,7 @@ pub(super) fn read<V: Lanes, const S: bool>(
 }
 
 /// Writes a round's weights. Padding spills into the next round's, which are written later.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 fn write<V: Lanes, const S: bool>(width: Width<V, S>, weights: &[Cells], target: &mut [f64]) {
     let Some((last, whole)) = weights.split_last() else {
         return;
@@ -174,7 +174,7 @@ fn write_short(weights: Cells, target: &mut [f64]) {
 
 impl Scratch {
     /// A row and its weights. A single block takes the caller's, which can stay in registers.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn sized<'a, const SINGLE: bool>(
         &'a mut self,
         experts: usize,

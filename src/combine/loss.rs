@@ -115,7 +115,7 @@ pub enum Score {
 
 impl Score {
     /// The losses of `forecasts` when the outcome is `y`.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn losses<V: Lanes>(self, forecasts: V, y: f64) -> V {
         let error = forecasts - y;
         match self {
@@ -139,7 +139,7 @@ impl Score {
     }
 
     /// The derivative of the loss in the forecast. It is always finite.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn slope(self, forecast: f64, y: f64) -> f64 {
         let (f, above) = (self.inside(forecast), f64::from(y < forecast));
         let sign = above - f64::from(forecast < y);

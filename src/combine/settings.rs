@@ -144,7 +144,7 @@ fn first_outside(values: &[f64], [low, high]: [f64; 2]) -> Option<usize> {
     (start..values.len()).find(|&index| values[index] < low || values[index] > high)
 }
 
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 fn all_inside<V: Lanes>(isa: V::Isa, values: &[[f64; LANES]], low: f64, high: f64) -> bool {
     let (low, high) = (V::splat(isa, low), V::splat(isa, high));
     let mut outside = high.less(low);

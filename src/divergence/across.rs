@@ -60,7 +60,7 @@ impl<'a> Across<'a> {
         })
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn group<V: Lanes>(
         &mut self,
         isa: V::Isa,
@@ -97,7 +97,7 @@ impl<'a> Across<'a> {
     }
 }
 
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 fn scatter<V: Lanes>(vector: V, values: &mut [f64], stride: usize) {
     if stride == 1 {
         return vector.store_up_to(values);

@@ -83,7 +83,7 @@ fn measure(comparison: &Comparison, orders: &[Terms]) -> Result<(Overlap, Vec<f6
 /// The sum of terms, or at order ∞ the largest ℓ, without the pivot's error. NaN if that cancels.
 ///
 /// An error μ in every ℓ multiplies `Σ Q·g_α(ℓ)` by `e^(αμ)`, and adds `g_α(μ) ≈ μ²/2`.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub fn corrected<V: Lanes>(terms: &Terms, sum: V, overlap: &Overlap<V>) -> V {
     let error = overlap.pivot_error();
     let (sum, bias, stretch) = match terms.order {
@@ -97,7 +97,7 @@ pub fn corrected<V: Lanes>(terms: &Terms, sum: V, overlap: &Overlap<V>) -> V {
 }
 
 /// The divergence, or NaN if `Σ P^α Q^(1−α)` is too far from 1 for this formula.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub fn from_sum<V: Lanes>(order: f64, sum: V, overlap: &Overlap<V>) -> V {
     let (step, (p_outside, q_outside)) = (order - 1.0, overlap.outside);
     let value = match order {

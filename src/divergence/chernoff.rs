@@ -67,7 +67,7 @@ fn centred_slope(comparison: &Comparison, order: f64) -> Result<f64> {
     comparison.reduce(NO_LOGS, in_block, |a, b| a + b)
 }
 
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 fn centred_term<V: Lanes>(outcomes: &Outcomes<V>, order: f64) -> V {
     let (Outcomes { p, q, .. }, log_ratio) =
         (*outcomes, only(outcomes.shared(), outcomes.log_ratio.high));

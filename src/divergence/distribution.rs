@@ -82,7 +82,7 @@ impl<'a> Distribution<'a> {
     }
 
     /// The outcomes in `span`, spread over the lanes.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn spread<V: Lanes>(&self, isa: V::Isa, span: Range<usize>) -> Distribution<'a, V> {
         Distribution {
             values: &self.values[span],
@@ -98,7 +98,7 @@ impl<'a> Distribution<'a> {
 
 impl<'a, V: Lanes> Distribution<'a, V> {
     /// A distribution in each lane, and where it is valid and tame. Other lanes give nonsense.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn interleaved(isa: V::Isa, values: &'a [f64], scale: Scale) -> (Self, V::Mask) {
         let (sum, shift, usable) = if scale == Scale::Linear {
             let (sum, least) = survey::sum_and_least::<V>(isa, values, 1.0);
@@ -145,7 +145,7 @@ impl<'a, V: Lanes> Distribution<'a, V> {
     }
 
     /// The log of the probability of a value in the support.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn log_probability(&self, value: V) -> Pair<V> {
         if self.scale == Scale::Log {
             return Pair::sum(value, -self.shift).plus(-self.log_sum);

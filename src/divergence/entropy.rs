@@ -45,7 +45,7 @@ enum Summand {
 }
 
 impl Summand {
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn of<V: Lanes>(self, p: V, log_p: V) -> V {
         match self {
             Self::Probability => p,

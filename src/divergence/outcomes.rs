@@ -30,7 +30,7 @@ pub struct Outcomes<V> {
 pub type Stored = Outcomes<[f64; LANES]>;
 
 impl<V: Lanes> Outcomes<V> {
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn load(isa: V::Isa, stored: &Stored) -> Self {
         let Outcomes { p, q, log_ratio, log_p, log_q } = stored;
         Self {
@@ -97,7 +97,7 @@ impl<V: Lanes> Pivot<V> {
     }
 
     /// Replaces `stored` by all the outcomes.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn fill(
         self,
         p: &Distribution<V>,
@@ -128,7 +128,7 @@ impl<V: Lanes> Pivot<V> {
         }
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn of_weights(self, p: V, q: V, tame: bool) -> Pair<V> {
         let zero = p.constant(0.0);
         let (p, q) = if tame { ((p, zero), (q, zero)) } else { (split(p), split(q)) };

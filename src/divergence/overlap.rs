@@ -19,7 +19,7 @@ pub struct Overlap<V = f64> {
 }
 
 impl<V: Lanes> Overlap<V> {
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn of(isa: V::Isa, block: &[Stored]) -> Self {
         let (zero, infinity) = (V::splat(isa, 0.0), V::splat(isa, f64::INFINITY));
         let (mut excess, mut outside) = ((zero, zero), (zero, zero));
@@ -38,7 +38,7 @@ impl<V: Lanes> Overlap<V> {
         Self { excess, outside, lowest, highest, top }
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn over_lanes(self) -> Overlap {
         Overlap {
             excess: (total(self.excess.0), total(self.excess.1)),

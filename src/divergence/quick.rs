@@ -91,7 +91,7 @@ fn write_sums(
 }
 
 /// `ln(sum)/δ`, or `sum` itself at order 1, unless `roundings` in it may be too many: then NaN.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub fn trusted<V: Lanes>(order: f64, sum: V, roundings: V) -> V {
     let (value, factor, in_range) = match order {
         1.0 => (sum, 1.0, sum.equal(sum)),
@@ -116,7 +116,7 @@ pub struct Sums<V = f64> {
 
 impl<V: Lanes> Sums<V> {
     /// The divergence or NaN.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn value(self, order: f64) -> V {
         let Self { terms, highest, .. } = self;
         let value = match order {
@@ -133,7 +133,7 @@ impl<V: Lanes> Sums<V> {
         if order < 1.0 { value } else { V::select(escapes, highest, value) }
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn of_powers(self, order: f64) -> V {
         let (Self { terms, exponents, .. }, step) = (self, order - 1.0);
         if step.abs() > NEAR_ONE {

@@ -35,7 +35,7 @@ pub fn largest(values: &[f64]) -> f64 {
     dispatch!(isa => greatest(largest_by_lane::<X8<_>>(isa, values)))
 }
 
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub fn sum_and_least<V: Lanes>(isa: V::Isa, values: &[f64], factor: f64) -> (V, V) {
     let (zero, infinity) = (V::splat(isa, 0.0), V::splat(isa, f64::INFINITY));
     let (mut sum, mut least) = (CompensatedSum::zero(isa), infinity);

@@ -46,7 +46,7 @@ impl<V: Lanes> Tally<V> {
     }
 
     /// Adds outcomes, given as P and ℓ.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn add(&mut self, order: f64, outcomes: &[(V, V)]) {
         let zero = self.exponents.constant(0.0);
         let (step, floor, mut sum) = (order - 1.0, zero - LARGEST_EXPONENT, zero);
@@ -76,7 +76,7 @@ impl<V: Lanes> Tally<V> {
 }
 
 /// Adds all outcomes to each order's tally, and returns the extremes of ℓ.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub fn tally<V: Lanes>(
     p: &Distribution<V>,
     q: Option<&Distribution<V>>,
@@ -109,7 +109,7 @@ pub fn tally<V: Lanes>(
 }
 
 /// The orders ½ and 2. Of the extremes of ℓ, only an infinite one matters to them.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 fn without_logs<V: Lanes>(
     p: &Distribution<V>,
     q: Option<&Distribution<V>>,
@@ -133,7 +133,7 @@ fn without_logs<V: Lanes>(
 }
 
 /// P's weight and ℓ, from tame weights.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 fn from_weights<V: Lanes>(
     p: &Distribution<V>,
     q: Option<&Distribution<V>>,
@@ -152,7 +152,7 @@ fn from_weights<V: Lanes>(
 }
 
 /// P's log weight and ℓ.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 fn from_logs<V: Lanes>(p: &Distribution<V>, q: Option<&Distribution<V>>, start: usize) -> (V, V) {
     let value = p.at(start);
     let own = Pair::sum(value, -p.shift);

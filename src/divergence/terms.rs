@@ -72,7 +72,7 @@ impl Terms {
         sum
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn term<V: Lanes>(&self, outcomes: &Outcomes<V>) -> V {
         let log_ratio = only(outcomes.shared(), outcomes.log_ratio.high);
         let stretched = log_ratio * self.stretch;
@@ -85,7 +85,7 @@ impl Terms {
         if V::all(is_near) { near } else { V::select(is_near, near, self.far(outcomes, log_ratio)) }
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn far<V: Lanes>(&self, outcomes: &Outcomes<V>, log_ratio: V) -> V {
         let (t, below) = (-log_ratio.abs(), log_ratio.less(log_ratio.constant(0.0)));
         let [low, high] = self.sides;

@@ -29,7 +29,7 @@ impl Tilt {
     }
 
     /// `ln(P^α Q^(1−α))/unit`, or −∞ outside the shared support.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn log_weight<V: Lanes>(self, outcomes: &Outcomes<V>) -> Pair<V> {
         let log_p = outcomes.log_p.scaled(self.unit.recip());
         let mut log = if self.order > 1.0 {

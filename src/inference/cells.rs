@@ -28,7 +28,7 @@ impl<R, L> Clone for Shape<R, L> {
 }
 
 impl<R: Recursion, L: Layout> Shape<R, L> {
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn new(states: usize) -> Self {
         let width = L::width(states);
         let weighted = width * R::BANDS;
@@ -54,7 +54,7 @@ impl<R: Recursion, L: Layout> Shape<R, L> {
 
     /// Reads a group. Its weights are `cells · 2^(scale + unit)`, and this returns `scale`, or
     /// nothing if the range cannot hold them.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn load<W: Weight>(
         &self,
         isa: Isa<W>,
@@ -108,7 +108,7 @@ impl<R: Recursion, L: Layout> Shape<R, L> {
     }
 
     /// Replaces each weight by `given(cell, weight)`, and returns the sum of each band's cells.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn condition<W: Weight>(&self, cells: &mut [W], given: impl Fn(usize, W) -> W) -> [W; 2] {
         let mut sums = [cells[0]; 2];
         for band in 0..R::BANDS {
@@ -138,7 +138,7 @@ impl<R: Recursion, L: Layout> Shape<R, L> {
     }
 
     /// Whether every reachable weight is above the floor, so that nothing that matters was lost.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn is_above_floor<W: Weight>(
         &self,
         cells: &[W],
@@ -162,7 +162,7 @@ impl<R: Recursion, L: Layout> Shape<R, L> {
 }
 
 /// Writes one cell of a row that holds a value for each state, summed over rates.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub fn store_by_state<W: Weight, L: Layout>(cell: W, row: &mut Planes, start: usize, index: usize) {
     if !L::RATES {
         return cell.store(row, start + index * LANES);

@@ -14,7 +14,7 @@ use crate::schemes::recursion::Recursion;
 impl<R: Recursion, L: Layout, W: Weight> Round<'_, R, L, W> {
     /// Takes the round whose likelihoods lie at `start`, and returns the mass given it. Each weight
     /// is then owed `portion` of what switches.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn take_deferring(
         &mut self,
         portion: W,

@@ -36,7 +36,7 @@ impl<W: Weight> Group<W> {
     }
 
     /// Brings a small total back near 1 by a power of two, which loses nothing, and returns that.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn rescale(&mut self, weights: &mut [W], total: W) -> Option<W> {
         let total = total.mantissa();
         if W::Lanes::all(total.at_least(total.constant(RESCALE_BITS.pow2()))) {
@@ -53,7 +53,7 @@ impl<W: Weight> Group<W> {
 }
 
 /// Sets each group's share, and returns the largest scale.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub fn share_out<W: Weight, L: Layout>(groups: &mut [Group<W>]) -> f64 {
     let mut unit = groups[0].scale;
     if L::RATES && !W::WIDE {

@@ -20,7 +20,7 @@ pub struct Likelihoods {
 
 impl Likelihoods {
     /// [`fill`](Self::fill) for one unmasked row of plain experts that fit a linear vector.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn fill_one<W: Weight>(
         &mut self,
         isa: <W::Lanes as Lanes>::Isa,
@@ -132,7 +132,7 @@ fn exponentiate<G: Range>(
     dispatch!(isa => exponentiate_in::<G, _>(isa, rows, planes, at, stride, shifts));
 }
 
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 fn exponentiate_in<G: Range, S: Isa>(
     isa: S,
     rows: Rows,
@@ -165,7 +165,7 @@ fn exponentiate_in<G: Range, S: Isa>(
 }
 
 /// Pads each row with −∞ and, in the linear range, subtracts its largest value.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub fn centre<L: Layout, G: Range, S: Isa>(
     isa: S,
     rows: Rows,

@@ -68,7 +68,7 @@ impl<'a> Moves<'a> {
     }
 
     /// Moves a sleeping expert's weights on by a round, and makes them the target of switches.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn evolve<S: Isa>(&mut self, isa: S, evolved: &mut Planes) {
         matrix(self.model, &self.identity).times(
             isa,
@@ -82,7 +82,7 @@ impl<'a> Moves<'a> {
     }
 
     /// The logs for the move after `rounds` rounds. Slots must first be asked for in order.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn of_slot<S: Isa>(&mut self, isa: S, slot: usize, rounds: u64) -> SlotLogs<'_> {
         let kept = if self.steady { slot } else { 0 };
         if !self.steady || slot == self.written {

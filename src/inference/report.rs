@@ -67,7 +67,7 @@ pub fn write_weights<G: Range>(source: &Planes, stride: usize, rows: Rows, recor
     dispatch!(isa => with_layout!(stride, L => write_rows::<G, L, _>(isa, source, rows, record)));
 }
 
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 fn write_rows<G: Range, L: Layout, S: Isa>(
     isa: S,
     source: &Planes,

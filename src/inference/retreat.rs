@@ -52,7 +52,7 @@ impl Kernel for Retreat<'_> {
 }
 
 impl Retreat<'_> {
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn go_back<R: Recursion, L: Layout, W: Weight>(
         self,
         isa: <W::Lanes as Lanes>::Isa,

@@ -34,7 +34,7 @@ pub struct Round<'a, R, L, W: Weight> {
 impl<R: Recursion, L: Layout, W: Weight> Round<'_, R, L, W> {
     /// Takes the block's round `row`, whose likelihoods lie at `start`. Returns the mass given
     /// that round, and the mass times its mean rate.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn take(
         &mut self,
         row: usize,
@@ -128,7 +128,7 @@ impl<R: Recursion, L: Layout, W: Weight> Round<'_, R, L, W> {
     }
 
     /// Writes the weight of each state, summed over rates and bands.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn write_states(&mut self, states: &mut Planes, start: usize) {
         for cell in 0..self.shape.width {
             let mut sum = W::zero(self.cells[0].isa());
@@ -141,7 +141,7 @@ impl<R: Recursion, L: Layout, W: Weight> Round<'_, R, L, W> {
     }
 
     /// The likelihood that absent experts are given: the whole scheme's, from the present ones.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn absent_charge(&mut self, likelihoods: &Likelihoods, start: usize) -> Result<W, Halt> {
         let (scored, present) =
             (self.mean(&likelihoods.states, start), self.mean(&likelihoods.present, start));
@@ -156,7 +156,7 @@ impl<R: Recursion, L: Layout, W: Weight> Round<'_, R, L, W> {
     }
 
     /// The sum over all weights of each times its state's value, in every lane.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn mean(&mut self, values: &Planes, start: usize) -> W {
         let (shape, isa) = (self.shape, self.cells[0].isa());
         let (value, mut sum) = (L::shared::<W>(isa, values, start, shape.width), W::zero(isa));

@@ -53,7 +53,7 @@ impl Kernel for Sweep<'_> {
     type Output = Result<(), Halt>;
     const UNROLLS: bool = true;
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn run<R: Recursion, L: Layout, W: Weight>(
         mut self,
         isa: <W::Lanes as Lanes>::Isa,

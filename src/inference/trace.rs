@@ -26,7 +26,7 @@ pub struct Trace {
 }
 
 impl Trace {
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn make_room<W: Weight>(&mut self, stride: usize, rounds: usize, keep: Keep) {
         self.stride = stride;
         self.shifts.resize(rounds, 0.0);

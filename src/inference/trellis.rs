@@ -52,7 +52,7 @@ impl<'a> Trellis<'a> {
         dispatch!(isa => self.rounds::<L, _>(isa, front, logs, pointers))
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn rounds<L: Layout, S: Isa>(
         &mut self,
         isa: S,
@@ -93,7 +93,7 @@ impl<'a> Trellis<'a> {
 }
 
 /// Adds a round's log-likelihoods to the scores of every rate and band, and returns the best.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 fn condition<V: Lanes>(isa: V::Isa, scores: &[f64], logs: &[f64], given: &mut [f64]) -> V {
     let (mut top, stride) = (V::splat(isa, f64::NEG_INFINITY), logs.len());
     for (scores, given) in scores.chunks_exact(stride).zip(given.chunks_exact_mut(stride)) {
@@ -119,7 +119,7 @@ struct Step<'a, V> {
 }
 
 impl<V: Lanes> Step<'_, V> {
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn take<L: Layout>(self, scores: &mut [f64], pointers: &mut [f64]) {
         let Self { model, reset, logs, slot, rounds, given, centre } = self;
         let (isa, states, bands) = (centre.isa(), model.dynamics.states, model.dynamics.bands);
@@ -167,7 +167,7 @@ impl<V: Lanes> Step<'_, V> {
 }
 
 /// The rounds of a chain that never switches and fits one vector.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 fn chain_in_registers<V: Lanes>(
     isa: V::Isa,
     moves: &[f64],
@@ -192,7 +192,7 @@ fn chain_in_registers<V: Lanes>(
 }
 
 /// The best score but for one state, in every lane.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 fn best_except<V: Lanes>(isa: V::Isa, scores: &[f64], excluded: V) -> Best<V> {
     let (mut best, mut index) = (Best::none(isa), V::indices(isa));
     for scores in scores.chunks_exact(V::COUNT) {

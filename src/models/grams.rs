@@ -108,7 +108,7 @@ impl Grams {
 
 impl Entry {
     /// Counts one more occurrence, and returns the name and the count before it.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn visit(&mut self, distinct: &mut u32) -> (u32, u32) {
         if self.count == 0 {
             self.name = *distinct;

@@ -7,7 +7,7 @@ pub fn log_ratios(numerators: &mut [f64], denominators: &[f64]) {
     dispatch!(isa => kernel::<X8<_>>(isa, numerators, denominators));
 }
 
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 fn kernel<V: Lanes>(isa: V::Isa, numerators: &mut [f64], denominators: &[f64]) {
     let (whole, rest) = numerators.as_chunks_mut::<LANES>();
     let (below, below_rest) = denominators.as_chunks::<LANES>();

@@ -67,7 +67,7 @@ pub fn exp<V: Lanes>(x: V) -> V {
 }
 
 /// `ln(mantissa · 2^exponent)`, for a mantissa that is positive, finite and not subnormal.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub fn ln_parts<V: Lanes>(mantissa: V, exponent: V) -> V {
     let (fraction, power) = mantissa.split_exponent();
     let large = fraction.at_least(fraction.constant(SQRT_2));
@@ -81,7 +81,7 @@ pub fn ln_parts<V: Lanes>(mantissa: V, exponent: V) -> V {
 }
 
 /// `ln x` for every float: −∞ at 0, and NaN below it.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub fn ln<V: Lanes>(x: V) -> V {
     let zero = x.constant(0.0);
     let subnormal = x.less(x.constant(f64::MIN_POSITIVE));

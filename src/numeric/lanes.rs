@@ -116,7 +116,7 @@ pub trait Lanes:
 
     /// The first `count` values, with `padding` in the other lanes. It is fastest when `values`
     /// goes on for a whole vector.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn load_first(isa: Self::Isa, values: &[f64], count: usize, padding: f64) -> Self {
         let loaded = if values.len() >= Self::COUNT {
             Self::load(isa, values)
@@ -129,7 +129,7 @@ pub trait Lanes:
     }
 
     /// Overwrites the first `COUNT` values, or all of them if there are fewer.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn store_up_to(self, values: &mut [f64]) {
         if values.len() >= Self::COUNT {
             self.store(values);
@@ -153,7 +153,7 @@ macro_rules! vector {
             type Mask = $mask<S>;
             const COUNT: usize = $count;
 
-            #[inline(always)]
+            #[cfg_attr(not(debug_assertions), inline(always))]
             fn compiled<T>(isa: S, formula: impl FnOnce() -> T) -> T {
                 isa.vectorize(formula)
             }

@@ -21,7 +21,7 @@ const SERIES: [f64; 14] = {
 ///
 /// It does more operations than [`exp`](super::exp), but in a tree (Estrin's scheme), so the result
 /// comes in less than half the time.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub fn scaled_exp<V: Lanes>(factor: V, x: V) -> V {
     let (x, log2_e) = (x.max(x.constant(-709.0)), x.constant(LOG2_E));
     let whole = x.mul_add(log2_e, x.constant(ROUNDER)) - ROUNDER;

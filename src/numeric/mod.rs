@@ -3,11 +3,13 @@
 //! A kernel is an `#[inline(always)]` function that is generic over [`Lanes`], entered through
 //! `dispatch!` once per block of work. Everything that it calls with vectors, closures too, must
 //! be `#[inline(always)]`: a call that stays a call is compiled without the instruction set.
+//! All but the shortest functions ask for that only outside debug builds, where a kernel that is
+//! inlined whole takes minutes to compile and overflows the stack.
 
 /// Defines methods that must be inlined, one to a line.
 macro_rules! inlined {
     ($(fn $name:ident $arguments:tt $(-> $output:ty)? $body:block)*) => {
-        $(#[inline(always)] fn $name $arguments $(-> $output)? $body)*
+        $(#[cfg_attr(not(debug_assertions), inline(always))] fn $name $arguments $(-> $output)? $body)*
     };
 }
 

@@ -25,7 +25,7 @@ pub fn exp_remainder<V: Lanes>(x: V) -> V {
 }
 
 /// `e^x − 1` for every float.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub fn exp_m1<V: Lanes>(x: V) -> V {
     if V::all(x.abs().less(x.constant(TINY))) {
         return (x * x).mul_add(polynomial(x, &const { remainder_series::<TINY_TERMS>() }), x);

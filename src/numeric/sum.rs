@@ -36,7 +36,7 @@ impl<V: Lanes> CompensatedSum<V> {
     }
 
     /// The sum of all lanes.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn total(self) -> f64 {
         let mut total = CompensatedSum::<f64>::default();
         for lane in 0..V::COUNT {

@@ -84,7 +84,7 @@ pub trait Weight: Copy + Add<Output = Self> + Mul<Output = Self> + Div<Output = 
     }
 
     /// The number in one lane, in every lane.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn spread(self, lane: usize) -> Self {
         compiled!(Self::Lanes, self.isa(), {
             let (mantissa, exponent) = self.parts();
@@ -120,7 +120,7 @@ pub trait Weight: Copy + Add<Output = Self> + Mul<Output = Self> + Div<Output = 
     }
 
     /// The vector that starts at `offset`.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn load(isa: Isa<Self>, planes: &Planes, offset: usize) -> Self {
         compiled!(Self::Lanes, isa, {
             let mantissa = Lanes::load(isa, &planes.mantissas[offset..offset + Self::Lanes::COUNT]);
@@ -133,7 +133,7 @@ pub trait Weight: Copy + Add<Output = Self> + Mul<Output = Self> + Div<Output = 
     }
 
     /// The number at `index`, in every lane.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn broadcast(isa: Isa<Self>, planes: &Planes, index: usize) -> Self {
         compiled!(Self::Lanes, isa, {
             let exponent = if Self::WIDE { planes.exponents[index] } else { 0.0 };
@@ -144,7 +144,7 @@ pub trait Weight: Copy + Add<Output = Self> + Mul<Output = Self> + Div<Output = 
         })
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn store(self, planes: &mut Planes, offset: usize) {
         compiled!(Self::Lanes, self.isa(), {
             let (mantissa, exponent) = self.parts();
@@ -323,7 +323,7 @@ impl<V: Lanes> Weight for Wide<V> {
     }
 
     /// For numbers up to 2^900, subnormal ones too.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn from_linear(value: V) -> Self {
         compiled!(V, value.isa(), {
             let (mantissa, exponent) = (value * 64.0.pow2()).split_exponent();
@@ -349,7 +349,7 @@ impl<V: Lanes> Weight for Wide<V> {
         })
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn sum_other_lanes(self) -> Self {
         compiled!(V, self.isa(), {
             let (mut others, mut rotated) = (Self::zero(self.isa()), self);

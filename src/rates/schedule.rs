@@ -68,7 +68,7 @@ impl Schedule {
     }
 
     /// `(1 − α, α)` from slot `first` up, for the move after the round that follows `rounds`.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn at<W: Weight>(
         &self,
         isa: <W::Lanes as Lanes>::Isa,

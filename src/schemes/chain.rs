@@ -30,7 +30,7 @@ impl Chain {
     }
 }
 
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 fn apply<W: Weight, L: Layout>(matrix: &Matrix, cells: &mut [W], scratch: &mut Scratch) {
     if L::SMALL {
         cells[0] = matrix.times_vector(cells[0]);

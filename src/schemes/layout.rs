@@ -27,7 +27,7 @@ pub trait Layout {
     }
 
     /// Reads `cells` cells of some values, one for each state from `start` on, that all rates share.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn shared<W: Weight>(
         isa: <W::Lanes as Lanes>::Isa,
         values: &Planes,

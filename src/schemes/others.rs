@@ -22,7 +22,7 @@ impl Others {
     ///
     /// That is built from sums before and after the cell: total − own would turn the others'
     /// 1e-20 into an exact 0.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn with_others<W: Weight, L: Layout>(
         &self,
         cells: &mut [W],
@@ -50,7 +50,7 @@ impl Others {
 }
 
 impl Recursion for Others {
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn advance<W: Weight, L: Layout>(&self, cells: &mut [W], step: &mut Step<W, L>) -> W {
         self.with_others(
             cells,
@@ -65,7 +65,7 @@ impl Recursion for Others {
         step.total(0) * W::from_linear(least_move)
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn retreat<W: Weight, L: Layout>(
         &self,
         cells: &mut [W],

@@ -61,7 +61,7 @@ impl Recursion for Past {
     const REMEMBERS: bool = true;
     const IS_MARKOV: bool = false;
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn advance<W: Weight, L: Layout>(&self, cells: &mut [W], step: &mut Step<W, L>) -> W {
         let (weights, means) = cells.split_at_mut(cells.len() / 2);
         if let Some(chain) = &self.chain {

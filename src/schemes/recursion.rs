@@ -130,7 +130,7 @@ impl<W: Weight, L: Layout> Step<'_, W, L> {
 
     /// The part of `mass` that switches, in the slot where it arrives. Each use within a move
     /// needs its own `channel`.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn switching(&mut self, channel: usize, mass: W) -> W {
         let leaving = self.rate * mass;
         if self.merges_rates() {
@@ -141,7 +141,7 @@ impl<W: Weight, L: Layout> Step<'_, W, L> {
     }
 
     /// The transpose of [`switching`](Self::switching).
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn value_of_switching(&mut self, channel: usize, value: W) -> W {
         let value = if self.merges_rates() {
             value.shift_down(self.exchange(channel, value))
@@ -152,7 +152,7 @@ impl<W: Weight, L: Layout> Step<'_, W, L> {
     }
 
     /// Leaves `value` for the next group, and returns what the last group left.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn exchange(&mut self, channel: usize, value: W) -> W {
         let handed = &mut self.scratch.handed;
         let taken = if self.opens_round {

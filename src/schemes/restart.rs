@@ -91,7 +91,7 @@ pub struct Asleep {
 impl Recursion for Asleep {
     const REMEMBERS: bool = true;
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn advance<W: Weight, L: Layout>(&self, cells: &mut [W], step: &mut Step<W, L>) -> W {
         let (weights, evolved) = cells.split_at_mut(cells.len() / 2);
         let least = self.chain.advance(weights, step);
@@ -107,7 +107,7 @@ impl Recursion for Asleep {
         least
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn retreat<W: Weight, L: Layout>(
         &self,
         cells: &mut [W],

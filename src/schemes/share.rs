@@ -68,7 +68,7 @@ impl Share {
 impl Recursion for Share {
     const UNROLLS: bool = true;
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn advance<W: Weight, L: Layout>(&self, cells: &mut [W], step: &mut Step<W, L>) -> W {
         let pool = step.switching(0, step.total(0));
         let least = pool * step.constant(&self.least);

@@ -128,7 +128,7 @@ impl Recursion for Bands {
     const BANDS: usize = 2;
     const LEARNS_RATES: bool = false;
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn advance<W: Weight, L: Layout>(&self, cells: &mut [W], step: &mut Step<W, L>) -> W {
         let (width, target) = (cells.len() / 2, step.shared(&self.target, cells.len()));
         let (transient, last) = cells.split_at_mut(width);

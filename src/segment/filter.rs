@@ -55,7 +55,7 @@ impl Filter {
     }
 
     /// Learns one row. No segment starts in a row of gaps, which returns nothing.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn step<V: Lanes>(&mut self, isa: V::Isa, values: &[f64]) -> Option<Merge> {
         let row = self.rounds as f64;
         self.rounds += 1;
@@ -69,7 +69,7 @@ impl Filter {
     }
 
     /// Columns are independent within a segment, except that a whole row may be an outlier.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn score<V: Lanes>(&mut self, isa: V::Isa, row: f64, values: &[f64]) {
         let Scratch { of_row, of_column, .. } = &mut self.scratch;
         // The likelihood of a segment that starts here, as that of the others is rescaled.
@@ -93,7 +93,7 @@ impl Filter {
 }
 
 /// Multiplies in one more column, and rescales the products and `fresh` so that none overflows.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 fn multiply<V: Lanes>(products: &mut [Group], factors: &[Group], fresh: V) -> V {
     let (isa, mut best) = (fresh.isa(), fresh);
     for (product, factor) in products.iter_mut().zip(factors) {

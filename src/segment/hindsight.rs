@@ -64,7 +64,7 @@ impl History {
         Ok(Self { groups, births, ended })
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn record(&mut self, merge: Option<Merge>, ended: &[Group]) {
         let birth = merge.map_or(Birth { slot: GAP, heir: GAP, share: 0.0 }, |merge| Birth {
             slot: merge.slot as u16,
@@ -136,7 +136,7 @@ impl Trail {
     }
 
     /// Undoes a birth and its merge, and returns the probability that the birth was a change.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn unwind<V: Lanes>(&mut self, isa: V::Isa, birth: Birth, ended: &[[f32; LANES]]) -> f64 {
         let mass_of = |slot: u16| self.mass[usize::from(slot) / LANES].0[usize::from(slot) % LANES];
         let (change, moved) = (mass_of(birth.slot), mass_of(birth.heir) * f64::from(birth.share));
@@ -152,7 +152,7 @@ impl Trail {
         change
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn follow(&mut self, row: usize, birth: Birth, ended: &[[f32; LANES]]) {
         if birth.slot == self.followed {
             self.locations.push(row);

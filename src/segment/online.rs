@@ -186,7 +186,7 @@ impl Contents {
         }
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn verdict<V: Lanes>(&self, isa: V::Isa) -> Verdict {
         let starts = &self.filter.starts;
         let earliest =

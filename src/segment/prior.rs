@@ -23,7 +23,7 @@ pub struct Fate<V> {
 }
 
 /// The fate at `row` of a segment of this age, which came after so many changes.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub fn fate<V: Lanes>(changes: V, age: V, row: f64) -> Fate<V> {
     let rate = after_switches(changes, row + HEAD_START);
     let (lived, youth) = (age * rate, (rate * LONGEST_YOUTH).min(rate.constant(YOUTH)));

@@ -64,7 +64,7 @@ impl Roster {
     }
 
     /// The cost is the weight that moves, times the share of its rows by which it moves.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn cheapest_to_merge<V: Lanes>(&self, weights: &[Group], now: V) -> usize {
         let (isa, mut cheapest) = (now.isa(), Highest::<V>::new(now.isa()));
         for ((row, weight), near) in self.rows.iter().zip(weights).zip(&self.neighbours) {
@@ -76,7 +76,7 @@ impl Roster {
     }
 
     /// Gives a slot to a candidate that starts now. Returns the row of the old one's nearer neighbour.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn replace<V: Lanes>(&mut self, slot: usize, now: V) -> f64 {
         let (donor, near) = (self.row(slot), &self.neighbours[slot / LANES]);
         let (before, after) = (near.before.0[slot % LANES], near.after.0[slot % LANES]);

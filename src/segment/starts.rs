@@ -64,7 +64,7 @@ impl Starts {
     }
 
     /// Lets a segment start at `row`. Writes to `ended` where the one before it would have started.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn branch<V: Lanes>(&mut self, isa: V::Isa, row: f64, ended: &mut [Group]) -> Merge {
         let now = V::splat(isa, row);
         let donor = self.roster.cheapest_to_merge(&self.weights, now);
@@ -80,7 +80,7 @@ impl Starts {
     }
 
     /// Takes from each weight the part that ends now. Returns its total, and its mean number of changes.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn end_segments<V: Lanes>(&mut self, now: V, ended: &mut [Group]) -> (V, V) {
         let (isa, zero) = (now.isa(), now.constant(0.0));
         let (mut total, mut born, mut earlier) = (zero, zero, zero);
@@ -105,7 +105,7 @@ impl Starts {
     }
 
     /// Gives a slot's weight to its nearer neighbour, and the slot to a candidate that starts now.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn replace<V: Lanes>(&mut self, slot: usize, now: V, born: V, changes: V) -> Merge {
         let (isa, given) = (now.isa(), self.weights[slot / LANES].0[slot % LANES]);
         let (heir, mut held) = (self.roster.replace(slot, now), now.constant(0.0));
@@ -123,7 +123,7 @@ impl Starts {
     }
 
     /// Bayes' rule, given each candidate's likelihood.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn condition<V: Lanes>(&mut self, isa: V::Isa, likelihoods: &[Group]) {
         let zero = V::splat(isa, 0.0);
         for ((row, weight), likelihood) in
@@ -135,7 +135,7 @@ impl Starts {
     }
 
     /// The probability of a start at or after a row.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn probability_from<V: Lanes>(&self, earliest: V) -> f64 {
         let isa = earliest.isa();
         let (mut late, mut total) = (earliest.constant(0.0), earliest.constant(0.0));

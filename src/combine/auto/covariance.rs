@@ -41,7 +41,7 @@ impl Covariance {
     }
 
     /// `gain = P·features`.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn times<V: Lanes, const S: bool>(
         &self,
         width: Width<V, S>,
@@ -71,7 +71,7 @@ impl Covariance {
     }
 
     /// `P −= factor·gain·gainᵀ`. The outer product comes first, which keeps P exactly symmetric.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn shrink<V: Lanes, const S: bool>(
         &mut self,
         width: Width<V, S>,
@@ -102,7 +102,7 @@ impl Covariance {
     }
 
     /// Moves a fraction of the way back to the prior, so that learning never stops.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn relax(&mut self, fraction: f64) {
         for [cells] in &mut self.cells.0 {
             cells.0.iter_mut().for_each(|value| *value *= 1.0 - fraction);

@@ -83,7 +83,7 @@ pub struct Guards {
 
 impl Guards {
     /// Marks incredible forecasts as absent if that is `wanted`, unless all are.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn screen<V: Lanes, const S: bool>(
         &self,
         width: Width<V, S>,
@@ -125,7 +125,7 @@ impl Guards {
 
     /// Believes an outcome that a far-off forecast foresaw, so that the next such forecast counts.
     /// Returns whether one was given credit and was wrong, which spoils the round for learning.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn judge(&mut self, y: f64, span: &Span) -> bool {
         let Some(extremes) = span.far else {
             return false;
@@ -142,7 +142,7 @@ impl Guards {
     }
 
     /// Notes an outcome, and returns what to learn from in its place. An `error` of 0 is unknown.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn tame(&mut self, y: f64, span: &Span, blend: f64, error: f64) -> f64 {
         let reach = ERRORS * error;
         let (low, high) =
@@ -174,7 +174,7 @@ impl Guards {
     }
 
     /// Whether the start has just proved false. Its outcomes then leave the range.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn review(&mut self) -> bool {
         let outcomes = self.outcomes;
         if outcomes > LAST_REVIEW
@@ -195,7 +195,7 @@ impl Guards {
 
     /// The range that a prediction should keep to: counts stay at or above 0, and chances below 1.
     /// Experts that were all right last time, and still agree, are not corrected.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn possible(&self, span: Span, error: f64) -> [f64; 2] {
         let signless = !self.seen_negative && (span.low >= 0.0 || self.outcomes >= SIGN_EVIDENCE);
         let binary = self.seen_one && !self.seen_non_binary && span.high <= 1.0;
@@ -219,7 +219,7 @@ fn is_between<V: Lanes>(x: V, low: f64, high: f64) -> V::Mask {
     x.at_least(x.constant(low)) & x.constant(high).at_least(x)
 }
 
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 fn within<V: Lanes, const S: bool>(width: Width<V, S>, row: &[Cells], from: f64, to: f64) -> Span {
     let (mut count, mut low, mut high) =
         (width.splat(0.0), width.splat(f64::MAX), width.splat(f64::MIN));

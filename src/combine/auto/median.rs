@@ -41,7 +41,7 @@ impl Median {
     }
 
     /// Gives the middle forecasts whatever the weights lack of a sum of 1. Ties share it.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn complete<V: Lanes, const S: bool>(
         &self,
         width: Width<V, S>,
@@ -71,7 +71,7 @@ impl Median {
     }
 }
 
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 fn by_rank<V: Lanes, const S: bool>(width: Width<V, S>, row: &[Cells], count: f64) -> [f64; 2] {
     let (mut lower, mut upper) = (width.splat(f64::MIN), width.splat(f64::MIN));
     for cells in row {

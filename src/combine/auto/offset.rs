@@ -44,7 +44,7 @@ impl Offsets {
         (corrected, ((corrected - blend) * trust).sum_lanes() + self.calibration)
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn learn<V: Lanes, const S: bool>(
         &mut self,
         width: Width<V, S>,

@@ -67,7 +67,7 @@ impl Ridges {
     }
 
     /// Adds both ridges' weights for present experts, times their trust. Returns their predictions.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn contribute<V: Lanes, const S: bool>(
         &mut self,
         width: Width<V, S>,
@@ -101,7 +101,7 @@ impl Ridges {
     }
 
     /// Returns the number of experts that are present or have been.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn set_features<V: Lanes, const S: bool>(
         &mut self,
         width: Width<V, S>,
@@ -139,7 +139,7 @@ impl Ridges {
     }
 
     /// Learns `target`, the outcome less the median, for the round that was just predicted.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn learn<V: Lanes, const S: bool>(
         &mut self,
         width: Width<V, S>,
@@ -182,7 +182,7 @@ impl Ridges {
     }
 
     /// The first experts start with equal slow weights, and later ones with none.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn welcome<V: Lanes, const S: bool>(&mut self, width: Width<V, S>, row: &[Cells], count: f64) {
         for (x, [slow, _, seen]) in width.beside(row, &mut self.coefficients.0) {
             let x = width.load(x);
@@ -227,7 +227,7 @@ fn noise(steps: &Steps) -> f64 {
 }
 
 /// The multiple of the gain that minimises the loss plus the penalty for moving.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 fn step(steps: &Steps, error: f64, doubt: f64, damping: f64) -> f64 {
     let stiffness = steps.loss * damping;
     if steps.score == Score::Square {

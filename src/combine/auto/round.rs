@@ -15,7 +15,7 @@ const STALE_REGRET: f64 = 1e4;
 
 impl Auto {
     /// Whether the last prediction was of this row, and nothing has been learned since.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn has_just_predicted<V: Lanes, const S: bool>(
         &mut self,
         width: Width<V, S>,
@@ -36,7 +36,7 @@ impl Auto {
 
     /// Adds the members' weights in proportion to their trust. Returns their predictions, less
     /// the median. The median's own weights are left to `complete`.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn consult<V: Lanes, const S: bool>(
         &mut self,
         width: Width<V, S>,
@@ -68,7 +68,7 @@ impl Auto {
 }
 
 impl Kernel for Auto {
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn predict<V: Lanes, const S: bool>(
         &mut self,
         width: Width<V, S>,
@@ -133,7 +133,7 @@ impl Kernel for Auto {
         prediction
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn learn<V: Lanes, const S: bool>(
         &mut self,
         width: Width<V, S>,

@@ -52,7 +52,7 @@ pub struct Steps {
 
 impl Scale {
     /// Notes the blend's error. Returns None while all errors have been zero.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn observe(
         &mut self,
         score: Score,
@@ -82,7 +82,7 @@ impl Scale {
     }
 
     /// Adds to the window, and returns its means.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn add(&mut self, terms: Sizes) -> Sizes {
         let filled = self.outcomes % BUCKET + 1;
         self.outcomes += 1;

@@ -40,7 +40,7 @@ impl Share {
     }
 
     /// Adds this member's weights, times `trust`, and returns its prediction.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn contribute<V: Lanes, const S: bool>(
         &mut self,
         width: Width<V, S>,
@@ -64,7 +64,7 @@ impl Share {
     }
 
     /// Scores the experts, and returns the worst loss.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn score<V: Lanes, const S: bool>(
         &mut self,
         width: Width<V, S>,
@@ -86,7 +86,7 @@ impl Share {
     }
 
     /// Shares, and then charges the losses that were just scored.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn learn<V: Lanes, const S: bool>(
         &mut self,
         width: Width<V, S>,

@@ -41,7 +41,7 @@ impl Switch {
     }
 
     /// Switches first and charges second, so that a wild predictor is never left with weight.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn learn<V: Lanes, const S: bool>(
         &mut self,
         width: Width<V, S>,

@@ -64,7 +64,7 @@ impl Potential for Boa {
         (&mut self.sums.0, self.shift)
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn charge<V: Lanes>([regret, variance, rate]: &mut Self::Sums, regrets: V) {
         let sum = regrets.mul_add(regrets, variance.like(regrets));
         // The root and the reciprocal do not wait for each other.
@@ -75,7 +75,7 @@ impl Potential for Boa {
         rate.set(eta);
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn weights<V: Lanes>(
         [regret, _, rate]: &Self::Sums,
         shift: V,
@@ -96,7 +96,7 @@ impl Potential for Boa {
         V::any(doubts.anchored) && !V::any(doubts.unusual)
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn weigh_carefully<V: Lanes, const S: bool>(
         &mut self,
         width: Width<V, S>,

@@ -86,7 +86,7 @@ impl Potential for Mlpol {
         uniform(width, row, weights)
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn note<V: Lanes>(&mut self, largest: V) -> bool {
         // Records are rare, so a branch keeps the reduction out of the dependency chain.
         let record = V::any(largest.constant(self.bound).less(largest));

@@ -51,7 +51,7 @@ impl<V: Lanes> Doubts<V> {
 }
 
 /// Sets weights that are not normalised. Returns their total and the prediction.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub(in crate::combine) fn weigh<P: Potential, V: Lanes, const S: bool>(
     rule: &mut P,
     width: Width<V, S>,
@@ -71,7 +71,7 @@ pub(in crate::combine) fn weigh<P: Potential, V: Lanes, const S: bool>(
 }
 
 /// Adds a round's regrets.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub(in crate::combine) fn charge<P: Potential, V: Lanes, const S: bool>(
     rule: &mut P,
     width: Width<V, S>,
@@ -88,7 +88,7 @@ pub(in crate::combine) fn charge<P: Potential, V: Lanes, const S: bool>(
 }
 
 impl<P: Potential> Kernel for P {
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn predict<V: Lanes, const S: bool>(
         &mut self,
         width: Width<V, S>,

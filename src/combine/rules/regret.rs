@@ -12,7 +12,7 @@ pub enum Regret<V> {
 }
 
 impl<V: Lanes> Regret<V> {
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn new(score: Score, gradient: bool, prediction: V, y: f64) -> Self {
         if !gradient {
             return Self::Loss { score, y, own: score.finite_losses(prediction, y) };

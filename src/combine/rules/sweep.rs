@@ -11,7 +11,7 @@ use crate::combine::{Outputs, Score};
 use crate::numeric::{LANES, Lanes, prefetch};
 
 /// Runs all rounds: by sweeps where they apply, and the rest in the general loop.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub(super) fn run<V: Lanes, const S: bool>(
     width: Width<V, S>,
     rule: &mut impl Potential,
@@ -59,7 +59,7 @@ impl<V: Lanes> Pass<V> {
     }
 }
 
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 fn sweep<P: Potential, V: Lanes, const S: bool>(
     width: Width<V, S>,
     rule: &mut P,

@@ -102,7 +102,7 @@ impl Factor {
         dispatch!(isa => self.rotate_in::<X8<_>>(isa, pivots.clone(), block, mode));
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn rotate_in<V: Lanes>(
         &mut self,
         isa: V::Isa,
@@ -131,7 +131,7 @@ impl Factor {
 
 impl Rotation {
     /// Works out the rotations of one pivot, and updates it and the weights.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn aim<V: Lanes>(
         &mut self,
         isa: V::Isa,
@@ -153,7 +153,7 @@ impl Rotation {
         }
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn apply<V: Lanes, const N: usize>(
         &self,
         isa: V::Isa,
@@ -189,7 +189,7 @@ impl Rotation {
 }
 
 /// Each lane's sum of `weight · entry²`.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub fn squares<V: Lanes>(isa: V::Isa, weights: &Column, column: &Column) -> V {
     let mut sum = V::splat(isa, 0.0);
     for (weight, entry) in weights.iter().zip(column) {

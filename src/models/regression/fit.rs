@@ -85,7 +85,7 @@ impl Fit {
 }
 
 /// Writes each row's sum of the first columns times their `shares`.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 fn combine(shares: &[f64], columns: &[Vec<f64>], sums: &mut [f64]) {
     sums.fill(0.0);
     for (share, column) in shares.iter().zip(columns) {

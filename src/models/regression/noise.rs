@@ -46,7 +46,7 @@ impl Noise {
 
     /// The log density of an error whose variance is the noise's over `weight`. With few degrees
     /// of `freedom`, add [`correction`](Self::correction).
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn log_density<V: Lanes>(&self, error: V, weight: V, squares: V, freedom: V) -> V {
         let per_freedom = freedom.constant(1.0) / freedom;
         let precision = weight / self.estimate(squares, per_freedom);
@@ -64,7 +64,7 @@ impl Noise {
 }
 
 /// `ln Γ((ν+1)/2) − ln Γ(ν/2) − ½ ln(ν/2)` as a series in 1/ν.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 fn constant_series<V: Lanes>(inverse: V) -> V {
     let square = inverse * inverse;
     let mut sum = inverse.constant(-31.0 / 36.0);
@@ -96,7 +96,7 @@ const LN_1P_SERIES: [f64; 10] = {
 };
 
 /// `ln(1 + x)` for x ≥ 0, with the digits that the sum drops put back.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 fn ln_1p<V: Lanes>(x: V) -> V {
     // Nearly every round after the first few hundred takes this way, which has no division.
     if V::all(x.less(x.constant(1.0 / 32.0))) {

@@ -75,7 +75,7 @@ impl Fit {
     }
 
     /// Replaces each error by its log density.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn score<V: Lanes>(&self, isa: V::Isa, errors: &mut [f64], leverage: &[f64]) {
         let degrees = self.rows - self.terms.len();
         let (squares, freedom) = (V::splat(isa, self.squares), V::splat(isa, degrees as f64));

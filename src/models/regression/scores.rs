@@ -40,7 +40,7 @@ impl Scoring<'_> {
         dispatch!(isa => self.write_in::<X8<_>>(isa, block, out));
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn write_in<V: Lanes>(&mut self, isa: V::Isa, block: &Block, out: &mut Column) {
         let (weights, errors) = block.residuals();
         let learned = f64::from(self.task.learns());
@@ -62,7 +62,7 @@ impl Scoring<'_> {
         }
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn score<V: Lanes>(&self, mut error: V, mut weight: V, mut total: V, freedom: V) -> V {
         if self.task == Task::Squares {
             return total;

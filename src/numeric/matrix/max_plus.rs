@@ -59,7 +59,7 @@ impl<V: Lanes> Best<V> {
 
 impl Matrix {
     /// Writes `ln(scale · entry + extra(block))` for every entry, as [`best`](Self::best) reads them.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn write_logs<V: Lanes>(&self, scale: V, extra: impl Fn(usize) -> V, logs: &mut [f64]) {
         if self.fits_a_vector() {
             // Plain experts have one entry in each lane, so all their inputs share one logarithm.
@@ -93,7 +93,7 @@ impl Matrix {
     }
 
     /// [`best`](Self::best) for a square matrix whose inputs fit one vector.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn best_in_vector<V: Lanes>(logs: &[f64], scores: V) -> Best<V> {
         let mut terms = [scores; LANES];
         for input in 0..V::COUNT {
@@ -119,7 +119,7 @@ impl Matrix {
     }
 
     /// For one block of eight outputs, the best input score plus log entry, and that input.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn best<V: Lanes>(
         &self,
         isa: V::Isa,
@@ -161,7 +161,7 @@ impl Matrix {
 }
 
 /// Finds each lane's best run of terms with two operations for a term, and then searches those runs.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 fn best_of_many<V: Lanes>(isa: V::Isa, terms: &[[f64; LANES]], scores: &[f64]) -> Best<V> {
     let (mut runs, whole) = (Best::<V>::none(isa), scores.len() / RUN * RUN);
     for (run, (terms, scores)) in

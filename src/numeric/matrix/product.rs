@@ -10,7 +10,7 @@ type Isa<W> = <<W as Weight>::Lanes as Lanes>::Isa;
 
 impl Matrix {
     /// The product with a single vector that holds every input.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn times_vector<W: Weight>(&self, input: W) -> W {
         let corner = W::view(&self.corner);
         let mut terms = [input; LANES];
@@ -34,7 +34,7 @@ impl Matrix {
     }
 
     /// Products for eight separate inputs at once: input `i` of each is the `i`-th vector.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn times_each_lane<W: Weight>(&self, input: &Planes, outputs: &mut [W]) {
         let (matrix, values) = (&self.by_output, W::view(self.values()));
         for (output, ends) in outputs.iter_mut().zip(matrix.starts.windows(2)) {
@@ -51,7 +51,7 @@ impl Matrix {
     /// The product with the inputs that start at `offset`, given to `emit` eight outputs at a time.
     ///
     /// A product that goes `backwards` starts with what the one before left in the cache.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn times<W: Weight>(
         &self,
         isa: Isa<W>,
@@ -99,7 +99,7 @@ impl Matrix {
 }
 
 /// Writes wide inputs as plain floats in units of the largest, and returns that unit's exponent.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 fn narrow<V: Lanes>(isa: V::Isa, input: &Planes, range: Range<usize>, linear: &mut Planes) -> V {
     compiled!(V, isa, {
         linear.make_room::<Linear<V>>(range.len().next_multiple_of(LANES));
@@ -116,7 +116,7 @@ fn narrow<V: Lanes>(isa: V::Isa, input: &Planes, range: Range<usize>, linear: &m
     })
 }
 
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 fn dense_sum<V: Lanes>(isa: V::Isa, inputs: &[f64], coefficients: &[f64]) -> V {
     // Several sums hide the latency of multiply-add.
     const SUMS: usize = 4;
@@ -135,7 +135,7 @@ fn dense_sum<V: Lanes>(isa: V::Isa, inputs: &[f64], coefficients: &[f64]) -> V {
     (sums[0] + sums[1]) + (sums[2] + sums[3])
 }
 
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 fn sparse_sum<W: Weight>(
     isa: Isa<W>,
     sources: &Sources,

@@ -28,7 +28,7 @@ pub struct Arrival {
 
 impl Arrival {
     /// `last` is the previous row and value, and `scale` is in units.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn new(
         row: f64,
         value: f64,
@@ -54,7 +54,7 @@ impl Arrival {
 }
 
 /// The density of a step in a walk for which jumps and rests are routine, as they are for prices.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 fn walk_density(step: f64, stretch: f64, scale: &Scale) -> f64 {
     let (moving, width) = (1.0 - scale.resting, scale.stride * stretch);
     let mut density = width / (PI * (width * width + step * step));

@@ -34,7 +34,7 @@ impl Categories {
         (codes + 1) * (4 * size_of::<Tally>() + slots * size_of::<f64>())
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn observe<V: Lanes>(
         &mut self,
         isa: V::Isa,

@@ -53,7 +53,7 @@ impl Counts {
     }
 
     /// Turns the likelihoods of the count's root into those of the whole mixture.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn mix_in_rates<V: Lanes>(
         &mut self,
         isa: V::Isa,
@@ -98,7 +98,7 @@ fn log_poisson_peak(count: f64) -> f64 {
 
 impl Rates {
     /// The Poisson and geometric probabilities of a count, at the mean under Jeffreys' prior.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn probabilities<V: Lanes>(&self, count: V, peak: f64) -> [V; 2] {
         let isa = count.isa();
         let mean = (self.total.get::<V>(isa) + 0.5) / self.weight.get::<V>(isa);
@@ -109,7 +109,7 @@ impl Rates {
     }
 
     /// Returns the mixture's likelihood.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn learn<V: Lanes>(&mut self, count: f64, mut joint: [V; 3], fresh: V::Mask) -> V {
         let isa = joint[0].isa();
         let simple = self.belief[0].get::<V>(isa) + self.belief[1].get::<V>(isa);

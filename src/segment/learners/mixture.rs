@@ -47,7 +47,7 @@ pub struct Mixture {
 
 impl Mixture {
     /// Returns the relative likelihood, which means nothing in fresh lanes.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn observe<V: Lanes>(
         &mut self,
         isa: V::Isa,
@@ -77,7 +77,7 @@ impl Mixture {
     }
 
     /// Each regression's estimate of the noise variance.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn noise<V: Lanes>(&self, isa: V::Isa, scale: &Scale) -> [V; KINDS] {
         let per_value = reciprocal(self.count.get::<V>(isa) + NOISE_WEIGHT);
         let mut noise = [per_value; KINDS];
@@ -92,7 +92,7 @@ impl Mixture {
     }
 
     /// Scores the regressions, and updates their beliefs and sums of squares.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn judge<V: Lanes>(
         &mut self,
         misses: &[Miss<V>; KINDS],
@@ -123,7 +123,7 @@ impl Mixture {
     }
 
     /// Outliers are left out until they become the rule, or a very noisy segment would never be learned.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn learn_noise<V: Lanes>(&mut self, squares: [V; KINDS], outlier: V, fresh: V::Mask) {
         let isa = outlier.isa();
         let (streak, count): (V, V) = (self.streak.get(isa), self.count.get(isa));
@@ -167,7 +167,7 @@ impl<V: Lanes> Judged<V> {
 }
 
 /// Student's density of a miss, its nearness in (0, 1], and its bounded squared error.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 fn student<V: Lanes>(miss: Miss<V>, noise: V) -> (V, V, V) {
     let (width, square) = (noise * miss.spread * DEGREES, miss.error * miss.error);
     let inverse = reciprocal(width + square);

@@ -73,7 +73,7 @@ impl Learner {
 
     /// Writes each candidate's relative likelihood of a value that is present, and then learns it.
     /// Candidates that started after the column's previous value begin afresh.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn observe<V: Lanes>(
         &mut self,
         isa: V::Isa,

@@ -38,7 +38,7 @@ impl Real {
         self.scale = scale.in_units(unit);
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn observe<V: Lanes>(
         &mut self,
         isa: V::Isa,

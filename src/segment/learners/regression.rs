@@ -54,7 +54,7 @@ pub struct Miss<V> {
 impl Moments {
     /// Each kind's miss at the point `(t, y)`, given its noise variance. The value `lag` came
     /// `skipped + 1` rows earlier.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn predict<V: Lanes>(
         &self,
         [t, lag, y]: [V; 3],
@@ -89,7 +89,7 @@ impl Moments {
     }
 
     /// Welford's update with a weight. Fresh lanes get the one point `(row, 0, 0)` instead.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn learn<V: Lanes>(&mut self, new: Deviation<V>, weight: V, fresh: V::Mask, row: f64) {
         let before: V = self.weight.get(weight.isa());
         let gain = weight / (before + weight);
