@@ -5,7 +5,6 @@ A row's peer is the fastest other code for the job or, where that is said, switc
 
 from functools import partial
 
-import bench_combine
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -14,6 +13,7 @@ from scipy import stats
 
 import loops
 import switchrs as sw
+from bench_combine import looped, mlpol_loop
 from harness import race
 
 race = partial(race, check=None, budget=0.1)
@@ -135,8 +135,8 @@ def bench_divergence():
             )
 
 
-def mlpol_loop(y, forecasts):
-    return bench_combine.looped(bench_combine.mlpol_loop, y, np.asarray(forecasts))
+def numba_mlpol(y, forecasts):
+    return looped(mlpol_loop, y, np.asarray(forecasts))
 
 
 def bench_combination():
@@ -146,7 +146,7 @@ def bench_combination():
         cases = [(f"{rounds:,} × {experts}", table), *(forms(table) if experts == 13 else ())]
         for name, form in cases:
             ours = partial(sw.combine, y, form, rule=sw.rules.MLpol(), threads=1)
-            loop = partial(mlpol_loop, y, form)
+            loop = partial(numba_mlpol, y, form)
             yield race(f"MLpol, {name}", ours, "numba loop", loop, 1)
         if experts == 13:
             gaps = np.where(rng.random(table.shape) < 0.2, np.nan, table)
