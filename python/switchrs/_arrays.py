@@ -1,19 +1,17 @@
 """Users' numbers as arrays and scalars: the one place that checks their types."""
 
-from __future__ import annotations
-
 import numbers
 import operator
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from . import _frames
 
-Floats: TypeAlias = NDArray[np.float64]
-Bools: TypeAlias = NDArray[np.bool_]
-Indices: TypeAlias = NDArray[np.int64]
+type Floats = NDArray[np.float64]
+type Bools = NDArray[np.bool_]
+type Indices = NDArray[np.int64]
 
 _LARGEST_COUNT = 2**63 - 1
 

@@ -1,12 +1,9 @@
 """The ``progress`` argument of long calls."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import TypeAlias
 
-Progress: TypeAlias = bool | Callable[[int, int], object] | None
+type Progress = bool | Callable[[int, int], object] | None
 """True shows a progress bar. A function is called now and then with ``(done, total)``."""
 
 

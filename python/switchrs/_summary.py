@@ -1,7 +1,5 @@
 """How results print in a terminal and render in a notebook."""
 
-from __future__ import annotations
-
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -20,7 +18,9 @@ class Summary:
         table = [self.header, *self.rows] if self.rows else []
         widths = [max(map(len, column)) for column in zip(*table, strict=True)]
         lines = [
-            "  ".join([name.ljust(widths[0]), *map(str.rjust, cells, widths[1:])]).rstrip()
+            "  ".join(
+                [name.ljust(widths[0]), *map(str.rjust, cells, widths[1:], strict=True)]
+            ).rstrip()
             for name, *cells in table
         ]
         return "\n".join([self.title, *(f"  {line}" for line in lines), *self.remarks])

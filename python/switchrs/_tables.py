@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, TypeVar, cast
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,8 +17,6 @@ from ._times import as_ticks
 
 if TYPE_CHECKING:
     import narwhals as nw
-
-_Kind = TypeVar("_Kind", bound=np.generic)
 
 
 class Table:
@@ -105,11 +103,11 @@ class Split:
         """Each series' value of ``by``, or its tuple of them. Empty without ``by``."""
         return self.groups[0] if len(self.groups) == 1 else list(zip(*self.groups, strict=True))
 
-    def gather(self, values: NDArray[_Kind]) -> NDArray[_Kind]:
+    def gather[Kind: np.generic](self, values: NDArray[Kind]) -> NDArray[Kind]:
         """From the table's row order to series after series."""
         return values if self.order is None else values.take(self.order, axis=0)
 
-    def scatter(self, values: NDArray[_Kind]) -> NDArray[_Kind]:
+    def scatter[Kind: np.generic](self, values: NDArray[Kind]) -> NDArray[Kind]:
         """From series after series back to the table's row order."""
         return values if self.order is None else values.take(self._places, axis=0)
 

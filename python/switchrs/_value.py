@@ -1,7 +1,5 @@
 """Definitions that are immutable, printable, comparable and picklable."""
 
-from __future__ import annotations
-
 from typing import Any, NoReturn
 
 _LONGEST_SHOWN = 8

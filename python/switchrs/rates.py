@@ -4,8 +4,6 @@ Wherever a scheme takes ``rate``, give a number, one of these classes, or ``None
 the rate among 40 candidates whose odds halve from 2¹⁰ to 2⁻²⁹, and needs no horizon.
 """
 
-from __future__ import annotations
-
 import numbers
 
 from numpy.typing import ArrayLike

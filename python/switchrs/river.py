@@ -1,7 +1,5 @@
 """A regressor for river, the library for online learning, which this module needs."""
 
-from __future__ import annotations
-
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from typing import Any
 
@@ -49,7 +47,7 @@ class CombiningRegressor(base.Regressor):
             combiner.predict(forecasts)
             try:
                 combiner.update(y)
-            except (TypeError, ValueError):
+            except TypeError, ValueError:
                 combiner.update(None)  # Or the next outcome would be paired with this prediction.
                 raise
             self.combiner = combiner

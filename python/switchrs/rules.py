@@ -1,7 +1,5 @@
 """Rules: how `combine` and `Combiner` learn their weights."""
 
-from __future__ import annotations
-
 from ._arrays import as_flag, as_number, as_vector
 from ._core import combine as core
 from ._value import Value

@@ -94,7 +94,7 @@ impl Trace {
         if whole > 0 {
             total.add(dispatch!(isa => {
                 let mut sum = CompensatedSum::zero(isa);
-                for shifts in self.shifts.chunks_exact(LANES) {
+                for shifts in self.shifts.as_chunks::<LANES>().0 {
                     sum.add(X8::load(isa, shifts));
                 }
                 sum.total()

@@ -1,6 +1,6 @@
 import os
 from collections.abc import Callable, Sequence
-from typing import Any, ClassVar, TypeAlias, final
+from typing import Any, ClassVar, final
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,12 +19,12 @@ __all__ = [
     "viterbi",
 ]
 
-_Floats: TypeAlias = NDArray[np.float64]
-_Prior: TypeAlias = Sequence[float] | None
-_Matrix: TypeAlias = _Floats | tuple[int, NDArray[np.uintp], NDArray[np.uintp], _Floats]
-_Scores: TypeAlias = tuple[NDArray[Any], NDArray[np.bool_] | None]
-_Listener: TypeAlias = Callable[[int], object] | None
-_Job: TypeAlias = tuple[State, _Scores, int | None, _Listener]
+type _Floats = NDArray[np.float64]
+type _Prior = Sequence[float] | None
+type _Matrix = _Floats | tuple[int, NDArray[np.uintp], NDArray[np.uintp], _Floats]
+type _Scores = tuple[NDArray[Any], NDArray[np.bool_] | None]
+type _Listener = Callable[[int], object] | None
+type _Job = tuple[State, _Scores, int | None, _Listener]
 
 MAX_LEVEL: int
 

@@ -1,7 +1,5 @@
 """The columns that put a table's rows into series, and in order."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 

@@ -1,7 +1,5 @@
 """The outcomes and the forecasts in a table, for ``combine``."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any

@@ -1,18 +1,16 @@
 """The options that the commands share."""
 
-from __future__ import annotations
-
 import functools
 from collections.abc import Callable
 from dataclasses import fields
-from typing import Any, TypeAlias
+from typing import Any
 
 import click
 
 from .files import Source, dates
 from .report import Destination, Report
 
-Decorator: TypeAlias = Callable[[Callable[..., Any]], Callable[..., Any]]
+type Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 
 
 def together(*decorators: Decorator) -> Decorator:

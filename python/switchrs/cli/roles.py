@@ -1,7 +1,5 @@
 """Which of a table's columns measure something, and which only label its rows."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Collection, Sequence
 

@@ -1,7 +1,5 @@
 """A call into the library: its progress on a terminal, and its errors in the file's terms."""
 
-from __future__ import annotations
-
 import re
 import sys
 from collections.abc import Iterator

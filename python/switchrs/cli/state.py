@@ -4,8 +4,6 @@ A combiner knows only the last row that it counted. The list tells an older row 
 from one that comes late.
 """
 
-from __future__ import annotations
-
 import io
 import zipfile
 from dataclasses import dataclass
@@ -42,7 +40,7 @@ class State:
             with zipfile.ZipFile(io.BytesIO(contents)) as archive:
                 many = _MANY in archive.namelist()
                 checkpoint, rows = archive.read(_MANY if many else _ONE), archive.read(_ROWS)
-        except (zipfile.BadZipFile, KeyError):
+        except zipfile.BadZipFile, KeyError:
             raise ValueError(f"--state {path} is damaged, or was not written by --state") from None
         if many != grouped:
             advice = "several series. Pass --by" if many else "one series, but the table has --by"

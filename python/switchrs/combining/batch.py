@@ -1,7 +1,5 @@
 """`combine`: a whole history at once."""
 
-from __future__ import annotations
-
 from collections.abc import Hashable, Mapping
 
 import numpy as np

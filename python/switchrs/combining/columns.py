@@ -1,7 +1,5 @@
 """A combination as named columns, to put beside the table that it came from."""
 
-from __future__ import annotations
-
 from collections.abc import Hashable, Sequence
 
 import numpy as np

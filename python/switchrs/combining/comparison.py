@@ -1,7 +1,5 @@
 """How a combination did beside its experts, their mean, and the best in hindsight."""
 
-from __future__ import annotations
-
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 
@@ -113,13 +111,14 @@ def compare(scored: Scored, names: Sequence[Hashable], switches: int) -> Compari
     def average(total: float, count: float = rounds) -> float:
         return float((total / count) ** power) if count else np.nan
 
+    ratios = map(_ratio, sums.theirs**power, sums.ours**power, strict=True)
     return Comparison(
         measure="RMSE" if loss.name == "square" else f"{loss.name} loss",
         rounds=rounds,
         combined=average(sums.combined),
         mean=average(sums.mean),
-        experts=dict(zip(names, map(average, sums.theirs, sums.counts), strict=True)),
-        ratios=dict(zip(names, map(_ratio, sums.theirs**power, sums.ours**power), strict=True)),
+        experts=dict(zip(names, map(average, sums.theirs, sums.counts, strict=True), strict=True)),
+        ratios=dict(zip(names, ratios, strict=True)),
         present=dict(zip(names, map(int, sums.counts), strict=True)),
         best_expert=names[best],
         best_single=average(sums.experts[best]),

@@ -1,7 +1,5 @@
 """The best convex mix and the best sequence of experts, in hindsight."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import reduce

@@ -1,10 +1,8 @@
 """Outcomes and forecasts from arrays, frames, dicts or named columns."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
@@ -13,7 +11,7 @@ from .._frames import Labels
 from .._tables import Table
 from .rows import in_order
 
-_Reader: TypeAlias = Callable[[Any, Hashable], Floats]
+type _Reader = Callable[[Any, Hashable], Floats]
 
 
 @dataclass(frozen=True, eq=False)

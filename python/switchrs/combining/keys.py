@@ -1,7 +1,5 @@
 """Names and keys as text that a checkpoint can hold. Equal keys get equal text."""
 
-from __future__ import annotations
-
 import datetime
 import numbers
 from collections.abc import Hashable
@@ -24,7 +22,7 @@ def from_text(text: str) -> Hashable:
 
     try:
         return _value(ast.literal_eval(text))
-    except (ValueError, SyntaxError, TypeError, KeyError):
+    except ValueError, SyntaxError, TypeError, KeyError:
         return text  # Names given in Rust are plain text.
 
 

@@ -1,11 +1,9 @@
 """Forecast combination in production, one round at a time."""
 
-from __future__ import annotations
-
 import numbers
 from collections.abc import Hashable, Iterable
 from os import PathLike
-from typing import Any, Self, TypeAlias
+from typing import Any, Self
 
 import numpy as np
 
@@ -16,7 +14,7 @@ from ..rules import Rule
 from . import keys, rows, settings
 
 # What the core needs to read plain forecasts: its edition, its outputs and its experts' names.
-_Roster: TypeAlias = tuple[int, int, tuple[Hashable, ...]]
+type _Roster = tuple[int, int, tuple[Hashable, ...]]
 
 
 class Combiner(Summarised):

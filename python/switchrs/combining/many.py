@@ -1,7 +1,5 @@
 """The combiners of many series, and how saved ones go on in batch."""
 
-from __future__ import annotations
-
 from collections.abc import Hashable, Mapping, Sequence
 from os import PathLike
 from typing import Any, Self

@@ -1,7 +1,5 @@
 """One round's forecasts in any form, for a live combiner."""
 
-from __future__ import annotations
-
 from collections.abc import Hashable, Mapping, Sequence
 from typing import Any
 

@@ -1,7 +1,5 @@
 """The losses of a combination and its experts, a piece at a time, so that memory stays small."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import reduce

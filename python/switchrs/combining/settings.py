@@ -1,9 +1,6 @@
 """The arguments that `combine` and `Combiner` share."""
 
-from __future__ import annotations
-
 from collections.abc import Hashable, Sequence
-from typing import TypeAlias
 
 import numpy as np
 
@@ -12,7 +9,7 @@ from .._core import combine as _core
 from ..rules import Aggregating, Auto, Exponential, Rule
 from . import keys
 
-Quantile: TypeAlias = float | Sequence[float] | None
+type Quantile = float | Sequence[float] | None
 MAX_PENDING = 100_000
 _DEFAULT = Auto()
 

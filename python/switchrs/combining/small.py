@@ -1,7 +1,5 @@
 """The result of a few rounds of plain arrays, whose parts would take longer to build than it."""
 
-from __future__ import annotations
-
 from functools import cached_property
 
 from .._arrays import Floats

@@ -1,7 +1,5 @@
 """Parametric distributions, whose divergences have closed forms."""
 
-from __future__ import annotations
-
 from abc import ABC, abstractmethod
 from typing import Any, ClassVar, Self
 

@@ -1,7 +1,5 @@
 """Arrays of distributions on their way to the core, and results on their way back."""
 
-from __future__ import annotations
-
 import math
 import numbers
 from collections.abc import Hashable, Sequence

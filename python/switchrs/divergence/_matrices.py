@@ -1,7 +1,5 @@
 """The closed forms whose parameters are matrices."""
 
-from __future__ import annotations
-
 from typing import Self
 
 import numpy as np

@@ -3,8 +3,6 @@
 The options of each are those of :func:`switchrs.renyi_divergence`.
 """
 
-from __future__ import annotations
-
 from typing import Any, NamedTuple
 
 import numpy as np

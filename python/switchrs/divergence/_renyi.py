@@ -1,7 +1,5 @@
 """Rényi divergence and entropy."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from .._arrays import as_floats, as_number

@@ -1,7 +1,5 @@
 """Frozen ``scipy.stats`` distributions as members of our families, without importing SciPy."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

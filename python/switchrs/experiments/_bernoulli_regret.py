@@ -1,7 +1,5 @@
 """Example 1.4: universal codes for the Bernoulli model."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterable
 

@@ -1,7 +1,5 @@
 """Section 5.2.2: MDL is misled by a prior that depends on the sample size."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterable
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-Run: TypeAlias = dict[str, tuple[NDArray[Any], Floats]]
+type Run = dict[str, tuple[NDArray[Any], Floats]]
 """For each method and round: the size of the model chosen after it, and its redundancy in nats."""
 
 

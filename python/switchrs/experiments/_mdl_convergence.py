@@ -1,7 +1,5 @@
 """Theorem 1.4: λ-MDL converges at least as fast as the index of resolvability."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterable
 

@@ -1,7 +1,5 @@
 """Example 1.5: a two-part code for the mean of a normal distribution."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterable
 

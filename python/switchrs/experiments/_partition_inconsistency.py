@@ -1,7 +1,5 @@
 """Section 5.2.1: MDL is misled by the truth's own conditional distributions."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterable
 

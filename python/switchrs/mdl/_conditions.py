@@ -4,8 +4,6 @@ The conditions of chapter 5 ask for one constant ``b`` that serves every sample 
 model at one size always has some, so each check gives the least: see whether it grows with n.
 """
 
-from __future__ import annotations
-
 import math
 from dataclasses import dataclass
 

@@ -1,7 +1,5 @@
 """Code lengths of a model's members, and the checks of the arguments that go with them."""
 
-from __future__ import annotations
-
 import math
 from typing import Any
 

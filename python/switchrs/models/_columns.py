@@ -1,7 +1,5 @@
 """Numbers for the built-in models: the response, and the columns of x that they use."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any

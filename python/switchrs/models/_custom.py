@@ -1,7 +1,5 @@
 """Models that are written in Python, as a family that the core calls back."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import Any
 

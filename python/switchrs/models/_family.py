@@ -1,7 +1,5 @@
 """What `select` needs of models that share their work, and what all built-in models have."""
 
-from __future__ import annotations
-
 import dataclasses
 from abc import ABC, abstractmethod
 from collections.abc import Hashable, Sequence

@@ -1,7 +1,5 @@
 """Rows of data of any kind, for models that are written in Python."""
 
-from __future__ import annotations
-
 import contextlib
 import copy
 from typing import Any
@@ -25,7 +23,7 @@ def private(data: Any) -> Any:
 def count(data: Any, name: str) -> int:
     try:
         return int(data.shape[0] if hasattr(data, "shape") else len(data))
-    except (TypeError, IndexError):
+    except TypeError, IndexError:
         raise TypeError(f"{name} must have rows, but it is a {type(data).__name__}") from None
 
 

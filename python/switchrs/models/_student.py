@@ -1,7 +1,5 @@
 """Intervals of mixtures of Student's t distributions."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 

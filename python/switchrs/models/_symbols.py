@@ -1,10 +1,8 @@
 """Text, bytes and other hashable symbols as numbers."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, Set
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,7 +10,7 @@ from numpy.typing import NDArray
 from .. import _frames
 from .._arrays import as_array
 
-Codes: TypeAlias = NDArray[np.uint32]
+type Codes = NDArray[np.uint32]
 _OWN_CODES = 2**21
 """Smaller integers are their own codes, as characters are, so codes can index an array."""
 

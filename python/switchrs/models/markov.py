@@ -1,7 +1,5 @@
 """Markov chains over text, bytes or any hashable symbols."""
 
-from __future__ import annotations
-
 import numbers
 from collections.abc import Collection, Hashable, Iterable, Sequence
 from dataclasses import dataclass

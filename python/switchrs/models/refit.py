@@ -1,7 +1,5 @@
 """Any learner as a sequential model."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from itertools import pairwise
 from typing import Any

@@ -1,7 +1,5 @@
 """Linear regressions: on the powers of x, on columns of x, and on earlier values of y."""
 
-from __future__ import annotations
-
 import math
 import numbers
 from collections.abc import Hashable, Iterable, Sequence

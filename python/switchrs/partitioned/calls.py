@@ -1,7 +1,5 @@
 """The calls, with the arguments of the ones in memory."""
 
-from __future__ import annotations
-
 from collections.abc import Hashable, Mapping
 from functools import partial
 from typing import Any

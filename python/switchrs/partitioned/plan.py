@@ -1,7 +1,5 @@
 """The task graph: gather each series into one partition, run there, and put the rows back."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass, replace

@@ -1,7 +1,5 @@
 """Results that stay on the cluster until they are asked for."""
 
-from __future__ import annotations
-
 import copy
 from collections.abc import Hashable, Mapping
 from typing import Any, Self

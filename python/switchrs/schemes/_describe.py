@@ -1,7 +1,5 @@
 """The summary that runs and states share."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 

@@ -1,7 +1,5 @@
 """The arguments that several schemes' constructors share."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Users' log-likelihoods and masks, as the core takes them."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Hashable, Sequence
 from typing import Any, NamedTuple
 

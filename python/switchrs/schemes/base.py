@@ -1,7 +1,5 @@
 """The calls that every scheme answers."""
 
-from __future__ import annotations
-
 import numbers
 from collections.abc import Hashable, Iterable, Sequence
 from typing import Any

@@ -1,7 +1,5 @@
 """Expert hidden Markov models."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from typing import Any
 

@@ -1,7 +1,5 @@
 """Schemes that track experts which themselves learn."""
 
-from __future__ import annotations
-
 from typing import ClassVar
 
 from numpy.typing import ArrayLike

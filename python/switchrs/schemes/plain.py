@@ -1,7 +1,5 @@
 """Schemes over plain experts."""
 
-from __future__ import annotations
-
 from collections.abc import Collection
 
 from numpy.typing import ArrayLike

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Literal, TypeAlias, cast, get_args
+from typing import TYPE_CHECKING, Any, Literal, cast, get_args
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,8 +16,9 @@ from .._arrays import Floats, as_array, as_floats
 if TYPE_CHECKING:
     import narwhals as nw
 
-Family: TypeAlias = Literal["real", "counts", "categories"]
-Families: TypeAlias = Family | Sequence[Family] | Mapping[Any, Family] | None
+type Family = Literal["real", "counts", "categories"]
+type Families = Family | Sequence[Family] | Mapping[Any, Family] | None
+FAMILIES: tuple[Family, ...] = get_args(Family.__value__)
 """One family for all columns, one for each in order, or one for each named column."""
 
 _NUMBER = r"\s*[-+]?[\d.,]*\d([eE][-+]?\d+)?\s*"
@@ -70,9 +71,9 @@ def _read(names: list[Hashable], cells: list[NDArray[Any]], flat: bool, family: 
 
 
 def as_family(family: object) -> Family:
-    if family not in get_args(Family):
+    if family not in FAMILIES:
         raise ValueError(f"family must be 'real', 'counts' or 'categories', not {family!r}")
-    return cast(Family, family)
+    return family
 
 
 def _title(name: Hashable, flat: bool) -> str:

@@ -1,7 +1,5 @@
 """Changes as named columns, to put beside the table that they came from."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Hashable
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING, Any, TypeAlias, cast, overload
+from typing import TYPE_CHECKING, Any, cast, overload
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,8 +22,8 @@ from .result import Changepoints
 if TYPE_CHECKING:
     from .._tables import Table
 
-_Lengths: TypeAlias = NDArray[np.uintp]
-_Found: TypeAlias = tuple[Floats, Indices, Floats]
+type _Lengths = NDArray[np.uintp]
+type _Found = tuple[Floats, Indices, Floats]
 
 
 @overload

@@ -121,7 +121,7 @@ class ChangeDetector(Summarised):
             return self._core.update_one(float(value))
         row = self._as_row(value)
         with self._lock, self._keeping_codes():
-            return self._core.update(list(map(self._number, range(len(row)), row)))
+            return self._core.update(list(map(self._number, range(len(row)), row, strict=True)))
 
     def extend(self, values: object, *, progress: Progress = None) -> Verdicts:
         """Learns many rows, as :meth:`update` would, and returns the verdict after each."""

@@ -160,11 +160,15 @@ class Changepoints(Summarised):
             for field in (kinds, values, fits[:, :, 2], fits[:, :, 3])
         ]
         names = (_listed(self._row_names[rows]) for rows in (starts, ends - 1))
-        return list(map(Segment, starts.tolist(), ends.tolist(), *names, *fields))
+        return list(map(Segment, starts.tolist(), ends.tolist(), *names, *fields, strict=True))
 
     def _fit_texts(self, own: Segment) -> list[str]:
         fields = own.kind, own.value, own.slope, own.noise
-        return [_fit_text(*fields)] if self._series.flat else list(map(_fit_text, *fields))
+        return (
+            [_fit_text(*fields)]
+            if self._series.flat
+            else list(map(_fit_text, *fields, strict=True))
+        )
 
 
 def confidences(probability: Floats, starts: Indices) -> Floats:
@@ -205,7 +209,7 @@ def _mixed_frame(labels: Labels, cells: dict[Any, NDArray[Any]]) -> Any:
 
 def _decoded(columns: Sequence[Column], numbers: Floats) -> NDArray[Any]:
     """Rows × columns, with labels in place of the codes of categories."""
-    return np.column_stack(list(map(_decode, columns, numbers.T)))
+    return np.column_stack(list(map(_decode, columns, numbers.T, strict=True)))
 
 
 def _decode(column: Column, numbers: Floats) -> NDArray[Any]:

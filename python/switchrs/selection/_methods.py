@@ -1,7 +1,5 @@
 """Each method's weights for the models."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable
 from dataclasses import dataclass

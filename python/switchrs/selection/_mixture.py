@@ -1,7 +1,5 @@
 """Predictions by a weighted mixture of fitted models."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

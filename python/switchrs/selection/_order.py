@@ -1,7 +1,5 @@
 """Whether the rows are shuffled, and the canonical order that the shuffles start from."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import Any
 

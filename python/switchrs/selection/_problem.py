@@ -1,10 +1,8 @@
 """Models and data, made ready for any method: grouped into families, and in a canonical order."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -15,8 +13,6 @@ from ..models import Histogram
 from ..models._custom import Custom, name_of
 from ..models._family import BuiltIn, Family
 from ._order import canonical_order, count_shuffles
-
-T = TypeVar("T")
 
 
 class Problem:
@@ -82,7 +78,7 @@ class Problem:
             return self.fits
         return self.gather(lambda family: family.fits_after(rounds, self.shuffles))
 
-    def gather(self, part: Callable[[Family], Sequence[T]]) -> list[T]:
+    def gather[T](self, part: Callable[[Family], Sequence[T]]) -> list[T]:
         """One value for each model, from each family's."""
         values = [value for family in self.families for value in part(family)]
         return [values[place] for place in self.places.tolist()]

@@ -86,7 +86,8 @@ class Comparison(Summarised, Mapping[str, Choice]):
         """Each method's weights, with a star for its choice."""
         choices = list(self.values())
         problem = choices[0]._problem
-        standing = np.max([choice.posterior / choice.posterior.max() for choice in choices], axis=0)
+        shares = np.array([choice.posterior / choice.posterior.max() for choice in choices])
+        standing = shares.max(axis=0)
         listed = np.sort(np.argsort(-standing, kind="stable")[:_LISTED]).tolist()
         rows = [
             (

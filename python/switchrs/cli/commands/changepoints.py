@@ -1,15 +1,13 @@
 """``switchrs changepoints``."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
-from typing import Any, get_args
+from typing import Any
 
 import click
 import polars as pl
 
 from ...segmenting import Changepoints, changepoints
-from ...segmenting._columns import Family
+from ...segmenting._columns import FAMILIES, Family
 from ...segmenting.columns import as_columns
 from .. import options, roles
 from ..clock import Clock
@@ -28,7 +26,7 @@ from ..running import running
 @options.ordering
 @click.option(
     "--family",
-    type=click.Choice(get_args(Family)),
+    type=click.Choice(FAMILIES),
     help="[default: real for numbers, categories for text]",
 )
 @options.threads

@@ -1,7 +1,5 @@
 """``switchrs combine``."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass
 from functools import partial

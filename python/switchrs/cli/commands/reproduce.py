@@ -1,7 +1,5 @@
 """``switchrs reproduce``: a subcommand for each experiment, with its arguments as options."""
 
-from __future__ import annotations
-
 import inspect
 from collections.abc import Callable
 from pathlib import Path

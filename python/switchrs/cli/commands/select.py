@@ -1,7 +1,5 @@
 """``switchrs select``."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace

@@ -1,7 +1,5 @@
 """``switchrs track``."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 import click

@@ -1,7 +1,5 @@
 """Times that are spread over columns: a date and an hour, or a year and a month."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
 from functools import cache

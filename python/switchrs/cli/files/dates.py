@@ -1,7 +1,5 @@
 """Dates and times in their common spellings."""
 
-from __future__ import annotations
-
 import datetime
 from itertools import product
 

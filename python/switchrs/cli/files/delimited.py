@@ -1,7 +1,5 @@
 """CSV, TSV and their like."""
 
-from __future__ import annotations
-
 import csv
 import io
 import re

@@ -1,7 +1,5 @@
 """The cells under a header, and which of their rows hold data."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace

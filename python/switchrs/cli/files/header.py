@@ -1,7 +1,5 @@
 """Which of a file's first rows holds the names of its columns."""
 
-from __future__ import annotations
-
 import re
 import statistics
 from collections.abc import Sequence

@@ -1,7 +1,5 @@
 """What most of a column's cells are."""
 
-from __future__ import annotations
-
 from typing import Literal
 
 import numpy as np

@@ -1,7 +1,5 @@
 """The names of columns: how they are cleaned, and when two are the same."""
 
-from __future__ import annotations
-
 import re
 import unicodedata
 from collections import Counter

@@ -1,7 +1,5 @@
 """Numbers as people write them: either decimal mark, groups of digits, signs and units."""
 
-from __future__ import annotations
-
 import polars as pl
 
 _MISSING = ["", "na", "n/a", "#n/a", "n.a.", "nan", "<na>", "nat", "null", "none", "nil", "\\n"]

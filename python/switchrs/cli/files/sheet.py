@@ -1,7 +1,5 @@
 """A table whose columns are found by name, and read as numbers, times or labels on demand."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor, wait
 from functools import cached_property

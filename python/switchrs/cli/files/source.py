@@ -1,7 +1,5 @@
 """A file, or standard input, with the options that say how to read it."""
 
-from __future__ import annotations
-
 import gzip
 import io
 import sys

@@ -1,7 +1,5 @@
 """Tables of results, in the format that a file's name asks for."""
 
-from __future__ import annotations
-
 import os
 import shutil
 import sys
