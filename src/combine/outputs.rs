@@ -2,7 +2,7 @@
 
 use super::Loss;
 
-/// The results of [`Combiner::run`], laid out as in [`Outputs`].
+/// The results of [`Combiner::run`](super::Combiner::run), laid out as in [`Outputs`].
 #[derive(Clone, Debug, PartialEq)]
 #[allow(missing_docs)]
 pub struct Combination {
