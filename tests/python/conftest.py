@@ -1,4 +1,5 @@
 import os
+import signal
 from pathlib import Path
 
 import matplotlib
@@ -41,3 +42,8 @@ def _close_figures():
     from matplotlib import pyplot
 
     pyplot.close("all")
+
+
+def pytest_configure():
+    # A shell starts background jobs with Ctrl-C ignored, and the tests of Ctrl-C would then hang.
+    signal.signal(signal.SIGINT, signal.default_int_handler)

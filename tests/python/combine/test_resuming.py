@@ -26,7 +26,7 @@ def test_each_series_goes_on_live():
 def test_a_daily_job_equals_one_run_on_what_is_known_that_day(table, settings, tmp_path):
     state = None
     for today in map(day, [0, 3, 3, 4, 20, 21, 47, 90]):
-        known = table[table.get("cutoff", table.ds - pd.Timedelta(days=2)) <= today]
+        known = table[table.get("cutoff", table.ds - np.timedelta64(2, "D")) <= today]
         known = known.assign(y=known.y.where(known.ds <= today))
         out = sw.combine("y", NAMES, data=known, **LONG, **settings, resume=state)
         fresh = sw.combine("y", NAMES, data=known, **LONG, **settings)
