@@ -42,6 +42,7 @@ impl Pointers {
         }
         match self {
             Self::Bytes(bytes) if size == 2 => follow_in_words::<2>(bytes, whole, path),
+            Self::Bytes(bytes) if size == 4 => follow_in_words::<4>(bytes, whole, path),
             Self::Bytes(bytes) if size == 8 => follow_in_words::<8>(bytes, whole, path),
             Self::Bytes(bytes) => follow(bytes, size, whole, path),
             Self::Words(words) => follow(words, size, whole, path),

@@ -8,7 +8,7 @@ use super::record::Record;
 use super::table::Rows;
 use super::workspace::{Tile, Tiles};
 use crate::numeric::{
-    Isa, LANES, Lanes, LinearRange, Planes, Range, Weight, Wide, WideRange, dispatch,
+    Isa, LANES, Lanes, LinearRange, Planes, Range, Weight, Wide, WideRange, X8, dispatch,
 };
 use crate::rates::{Rate, decreasing};
 use crate::schemes::layout::{Layout, row_stride, with_layout};
@@ -64,7 +64,35 @@ impl Filter {
 /// Normalises each row of `source` over the experts that `rows` has present.
 #[inline(never)]
 pub fn write_weights<G: Range>(source: &Planes, stride: usize, rows: Rows, record: &mut Record) {
+    if let Record { weights: Some(weights), log_weights: None, .. } = record
+        && !G::WIDE
+        && stride > LANES
+        && rows.present.is_none()
+    {
+        return dispatch!(isa => normalise::<X8<_>>(isa, &source.mantissas, stride, rows, weights));
+    }
     dispatch!(isa => with_layout!(stride, L => write_rows::<G, L, _>(isa, source, rows, record)));
+}
+
+/// [`write_rows`] for long rows of plain floats, where only the last vector needs a mask.
+#[cfg_attr(not(debug_assertions), inline(always))]
+fn normalise<V: Lanes>(isa: V::Isa, source: &[f64], stride: usize, rows: Rows, target: &mut [f64]) {
+    let (columns, whole) = (rows.columns, stride - LANES);
+    for (row, values) in source.chunks_exact(stride).take(rows.count).enumerate() {
+        let (values, rest) = values.split_at(whole);
+        let (values, last) =
+            (values.as_chunks::<LANES>().0, V::load_first(isa, rest, columns - whole, 0.0));
+        let mut sum = last;
+        for values in values {
+            sum = sum + V::load(isa, values);
+        }
+        let inverse = sum.constant(1.0) / sum.sum_lanes();
+        let (target, rest) = target[row * columns..].split_at_mut(whole);
+        for (values, target) in values.iter().zip(target.as_chunks_mut::<LANES>().0) {
+            (V::load(isa, values) * inverse).store(target);
+        }
+        (last * inverse).store_up_to(rest);
+    }
 }
 
 #[cfg_attr(not(debug_assertions), inline(always))]

@@ -98,10 +98,11 @@ impl Kernel for Sweep<'_> {
             keep,
             masked,
         };
-        // One full vector mostly waits for the round before, so its exponentials are free meanwhile.
+        // One full register mostly waits for the round before, so its exponentials are free meanwhile.
         let interleaves = L::SMALL
             && !W::WIDE
             && W::Lanes::COUNT == LANES
+            && W::Lanes::IN_ONE_REGISTER
             && !masked
             && model.production().is_none();
         let may_defer = L::RATES && !W::WIDE && !masked && keep == Keep::Totals;

@@ -4,7 +4,7 @@
 
 use super::model::Model;
 use super::moves::{Moves, SlotLogs};
-use crate::numeric::{Best, Isa, LANES, Lanes, Matrix, Planes, X4, dispatch, prefetch};
+use crate::numeric::{Best, Isa, LANES, Lanes, Matrix, Planes, dispatch, prefetch};
 use crate::schemes::layout::{Layout, with_layout};
 use crate::schemes::recursion::Reset;
 
@@ -65,12 +65,7 @@ impl<'a> Trellis<'a> {
         let (stride, scores) = (L::stride(states), &mut front.scores[..]);
         if L::SMALL && matches!(reset, Reset::Never) {
             let moves = moves.of_slot(isa, 0, 0).moves;
-            return match stride == LANES && states <= 4 {
-                true => chain_in_registers::<X4<S>>(isa, moves, scores, logs, pointers, stride),
-                false => {
-                    chain_in_registers::<L::Lanes<S>>(isa, moves, scores, logs, pointers, stride)
-                }
-            };
+            return chain_in_registers::<L::Lanes<S>>(isa, moves, scores, logs, pointers);
         }
         let mut regular = true;
         let rows = logs.chunks_exact(stride).zip(pointers.chunks_exact_mut(scores.len()));
@@ -174,11 +169,10 @@ fn chain_in_registers<V: Lanes>(
     scores: &mut [f64],
     logs: &[f64],
     pointers: &mut [f64],
-    stride: usize,
 ) -> bool {
     let (mut score, mut regular) = (V::load(isa, scores), true);
     for (row, (logs, pointers)) in
-        logs.chunks_exact(stride).zip(pointers.chunks_exact_mut(stride)).enumerate()
+        logs.chunks_exact(V::COUNT).zip(pointers.chunks_exact_mut(V::COUNT)).enumerate()
     {
         prefetch(logs, CHUNK_VALUES);
         let given = score + V::load(isa, logs);

@@ -35,6 +35,8 @@ pub trait Lanes:
         + Not<Output = Self::Mask>;
     /// The number of lanes.
     const COUNT: usize;
+    /// Whether one register holds all lanes.
+    const IN_ONE_REGISTER: bool;
 
     /// This vector's instruction set.
     fn isa(self) -> Self::Isa;
@@ -152,6 +154,7 @@ macro_rules! vector {
             type Isa = S;
             type Mask = $mask<S>;
             const COUNT: usize = $count;
+            const IN_ONE_REGISTER: bool = $count <= S::f64s::LEN;
 
             #[cfg_attr(not(debug_assertions), inline(always))]
             fn compiled<T>(isa: S, formula: impl FnOnce() -> T) -> T {
@@ -187,7 +190,7 @@ macro_rules! vector {
 
                 // Rotations are quickest within one register, and halving across several.
                 fn sum_lanes(self) -> Self {
-                    if $count > S::f64s::LEN {
+                    if !Self::IN_ONE_REGISTER {
                         return self.constant(self.reduce_sum());
                     }
                     let sum = self + self.swap_pairs();
@@ -195,7 +198,7 @@ macro_rules! vector {
                     sum
                 }
 
-                fn max_lanes(self) -> Self { if $count > S::f64s::LEN {
+                fn max_lanes(self) -> Self { if !Self::IN_ONE_REGISTER {
                         return self.constant(self.reduce_max());
                     }
                     let max = Lanes::max(self, self.swap_pairs());
@@ -228,6 +231,7 @@ impl Lanes for f64 {
     type Isa = ();
     type Mask = bool;
     const COUNT: usize = 1;
+    const IN_ONE_REGISTER: bool = true;
 
     #[inline(always)]
     fn compiled<T>((): (), formula: impl FnOnce() -> T) -> T {

@@ -5,7 +5,7 @@
 
 use std::convert::identity as inlined;
 
-use crate::numeric::{Isa, LANES, Lanes, Planes, Weight, X2, X8};
+use crate::numeric::{Isa, LANES, Lanes, Planes, Weight, X2, X4, X8};
 
 pub trait Layout {
     type Lanes<S: Isa>: Lanes<Isa = S>;
@@ -92,7 +92,7 @@ macro_rules! few {
         }
     )*};
 }
-few!(2 in X2, 8 in X8);
+few!(2 in X2, 4 in X4, 8 in X8);
 
 impl Layout for Many {
     type Lanes<S: Isa> = X8<S>;
@@ -117,7 +117,11 @@ impl<const N: usize> Layout for Rates<N> {
 /// The room that a row of one value for each state takes: a whole number of the narrowest vectors that fit.
 #[inline(always)]
 pub fn row_stride(states: usize) -> usize {
-    if states <= 2 { 2 } else { states.next_multiple_of(LANES) }
+    match states {
+        ..=2 => 2,
+        3..=4 => 4,
+        _ => states.next_multiple_of(LANES),
+    }
 }
 
 /// Evaluates `body` with the type `L` as the one-rate layout for this many states.
@@ -129,7 +133,11 @@ macro_rules! with_layout {
                 type $layout = Few<2>;
                 $body
             }
-            3..=8 => {
+            3..=4 => {
+                type $layout = Few<4>;
+                $body
+            }
+            5..=8 => {
                 type $layout = Few<8>;
                 $body
             }

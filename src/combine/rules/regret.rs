@@ -36,11 +36,15 @@ impl<V: Lanes> Regret<V> {
     /// The regrets of these forecasts, and 0 for absent ones.
     #[inline(always)]
     pub fn of(self, forecasts: V) -> V {
-        let regrets = match self {
+        V::select(forecasts.equal(forecasts), self.of_present(forecasts), forecasts.constant(0.0))
+    }
+
+    #[inline(always)]
+    pub fn of_present(self, forecasts: V) -> V {
+        match self {
             Self::Loss { score, y, own } => own - score.finite_losses(forecasts, y),
             Self::Gradient { prediction, slope } => slope * (prediction - forecasts),
-        };
-        V::select(forecasts.equal(forecasts), regrets, forecasts.constant(0.0))
+        }
     }
 }
 
@@ -62,9 +66,13 @@ impl<V: Lanes> Mean<V> {
     #[inline(always)]
     pub fn add(&mut self, forecasts: V, weights: V) -> V {
         let (present, zero) = (forecasts.equal(forecasts), forecasts.constant(0.0));
-        let weights = V::select(present, weights, zero);
+        self.add_present(V::select(present, forecasts, zero), V::select(present, weights, zero))
+    }
+
+    #[inline(always)]
+    pub fn add_present(&mut self, forecasts: V, weights: V) -> V {
         self.weight = self.weight + weights;
-        self.sum = self.sum + weights * V::select(present, forecasts, zero);
+        self.sum = self.sum + weights * forecasts;
         weights
     }
 

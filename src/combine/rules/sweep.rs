@@ -33,6 +33,12 @@ pub(super) fn run<V: Lanes, const S: bool>(
     kernel::run(width, rule, rounds, scratch);
 }
 
+/// Eight experts' forecasts in this round and the next, their sums and weights, and their output.
+type Block<'a, P> = (
+    ((&'a [f64; LANES], &'a [f64; LANES]), (&'a mut <P as Potential>::Sums, &'a mut Cells)),
+    &'a mut [f64; LANES],
+);
+
 /// What is known of one round while it is swept, and what is gathered for the next.
 struct Pass<V: Lanes> {
     normaliser: V,
@@ -44,18 +50,35 @@ struct Pass<V: Lanes> {
 }
 
 impl<V: Lanes> Pass<V> {
+    /// Without `GAPS`, an absent expert in the next round makes its mean NaN.
     #[inline(always)]
-    fn visit<P: Potential>(
+    fn visit<P: Potential, const GAPS: bool>(
         &mut self,
         [x, next]: [V; 2],
         sums: &mut P::Sums,
         weight: &mut Cells,
     ) -> V {
-        let (regrets, old) = (self.regret.of(x), V::load(x.isa(), &weight.0));
+        let regrets = if GAPS { self.regret.of(x) } else { self.regret.of_present(x) };
+        let old = V::load(x.isa(), &weight.0);
         P::charge(sums, regrets);
         self.largest = self.largest.max(regrets * regrets);
-        weight.set(self.mean.add(next, P::weights(sums, self.shared, &mut self.doubts, next)));
+        let new = P::weights(sums, self.shared, &mut self.doubts, next);
+        weight.set(if GAPS { self.mean.add(next, new) } else { self.mean.add_present(next, new) });
         old * self.normaliser
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn visit_all<'a, P: Potential<Sums: 'a>, const GAPS: bool>(
+        &mut self,
+        blocks: impl Iterator<Item = Block<'a, P>>,
+    ) {
+        let isa = self.shared.isa();
+        for (((now, next), (sums, weight)), target) in blocks {
+            prefetch(next, AHEAD);
+            prefetch(target, AHEAD);
+            let x = [V::load(isa, now), V::load(isa, next)];
+            self.visit::<P, GAPS>(x, sums, weight).store(target);
+        }
     }
 }
 
@@ -72,13 +95,16 @@ fn sweep<P: Potential, V: Lanes, const S: bool>(
     let [row, weights] = scratch.sized::<S>(experts, &mut single);
     let whole = row.len() - 1;
     let (padded, rest) = ((whole + 1) * LANES, experts - whole * LANES);
-    let mut weighed = None;
+    // Most tables have no absent experts, so whole blocks go unmasked until one turns up.
+    let (mut weighed, mut gaps) = (None, false);
     for (round, &y) in outcomes.iter().enumerate() {
         let start = round * experts;
         let (total, prediction) = match weighed {
             Some(weighed) => weighed,
             None => {
                 kernel::read(width, &forecasts[start..], experts, row);
+                let cells = &forecasts[start..][..whole * LANES];
+                gaps |= cells.iter().fold(false, |found, x| found | x.is_nan());
                 weigh(rule, width, row, weights)
             }
         };
@@ -102,13 +128,11 @@ fn sweep<P: Potential, V: Lanes, const S: bool>(
         let (target, target_rest) = outputs.weights[start..][..padded].split_at_mut(whole * LANES);
         let rows = now.as_chunks::<LANES>().0.iter().zip(next.as_chunks::<LANES>().0);
         let own = sums[..whole].iter_mut().zip(&mut weights[..whole]);
-        for (((now, next), (sums, weight)), target) in
-            rows.zip(own).zip(target.as_chunks_mut::<LANES>().0)
-        {
-            prefetch(next, AHEAD);
-            prefetch(target, AHEAD);
-            let x = [V::load(width.0, now), V::load(width.0, next)];
-            pass.visit::<P>(x, sums, weight).store(target);
+        let blocks = rows.zip(own).zip(target.as_chunks_mut::<LANES>().0);
+        if gaps {
+            pass.visit_all::<P, true>(blocks);
+        } else {
+            pass.visit_all::<P, false>(blocks);
         }
         prefetch(next_rest, AHEAD);
         prefetch(target_rest, AHEAD);
@@ -116,9 +140,10 @@ fn sweep<P: Potential, V: Lanes, const S: bool>(
             V::load_first(width.0, now_rest, rest, f64::NAN),
             V::load_first(width.0, next_rest, rest, f64::NAN),
         ];
-        pass.visit::<P>(x, &mut sums[whole], &mut weights[whole]).store(target_rest);
+        pass.visit::<P, true>(x, &mut sums[whole], &mut weights[whole]).store(target_rest);
         let found = pass.mean.finish();
-        let stale = rule.note(pass.largest) || !P::holds(&pass.doubts, found.0);
+        let missed_a_gap = !S && !gaps && found.1.lane(0).is_nan();
+        let stale = rule.note(pass.largest) || !P::holds(&pass.doubts, found.0) || missed_a_gap;
         weighed = if stale { None } else { Some(found) };
     }
 }

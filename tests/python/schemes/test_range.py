@@ -11,7 +11,7 @@ from catalogue import make
 from oracle import chain_of
 
 
-@pytest.mark.parametrize("experts", [2, 5, 20])
+@pytest.mark.parametrize("experts", [2, 3, 5, 20])
 @pytest.mark.parametrize("scheme", [sw.Bayes(), sw.FixedShare(0.0), sw.Switch(theta=0)], ids=repr)
 def test_an_expert_recovers_from_a_million_bits_behind_at_the_right_round(
     scheme, experts, simd_level
