@@ -1,4 +1,4 @@
-"""Intervals of mixtures of Student's t distributions."""
+"""Intervals and centres of mixtures of Student's t distributions."""
 
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -25,10 +25,20 @@ def interval(
     level = as_number(level, "level")
     if not 0 < level < 1:
         raise ValueError(f"level must be between 0 and 1, such as 0.95, but it is {level}")
-    means, scales = (
-        np.array([part.mean for part in parts]),
-        np.array([part.scale for part in parts]),
-    )
-    tail = (1 - level) / 2, weights, [part.freedom for part in parts]
-    lower, upper = mixture_quantile(*tail, means, scales), -mixture_quantile(*tail, -means, scales)
+    lower, upper = _ends(weights, parts, (1 - level) / 2)
     return labels.by_row(lower, "lower"), labels.by_row(upper, "upper")
+
+
+def centre(weights: Sequence[float], parts: Sequence[Student], means: Floats) -> Floats:
+    """The mixture's means, or its median where a wild part pulls the mean beyond the quartiles."""
+    lower, upper = _ends(weights, parts, 0.25)
+    sound = (lower <= means) & (means <= upper)
+    return means if sound.all() else np.where(sound, means, _ends(weights, parts, 0.5)[0])
+
+
+def _ends(weights: Sequence[float], parts: Sequence[Student], mass: float) -> tuple[Floats, Floats]:
+    """The points with ``mass`` below them, and with as much above."""
+    means = np.array([part.mean for part in parts])
+    scales = np.array([part.scale for part in parts])
+    tail = mass, weights, [part.freedom for part in parts]
+    return mixture_quantile(*tail, means, scales), -mixture_quantile(*tail, -means, scales)

@@ -13,7 +13,7 @@ from .._frames import Labels
 from .._summary import Summarised, Summary
 from ._columns import Layout, Source, as_complete
 from ._family import UnavailableError
-from ._student import Student, interval
+from ._student import Student, centre, interval
 
 if TYPE_CHECKING:
     from .regression import Regression
@@ -88,10 +88,20 @@ class RegressionFit(Summarised):
 
 
 def mean(weights: Sequence[float], fits: Sequence[RegressionFit], x: object) -> Any:
-    """The mean of a mixture of one family's fits, whose weights sum to 1."""
+    """The `centre` of a mixture of one family's fits, whose weights sum to 1."""
+    leader = fits[weights.index(max(weights))]
     if not all(fit.model.exchangeable for fit in fits):
-        return np.dot(weights, [part.mean for part in distributions(fits, x)])
-    means = core.mixture_mean(weights, [fit._fit for fit in fits], _read(fits, x))
+        parts = distributions(fits, x)
+        means = np.dot(weights, [part.mean for part in parts])
+        return centre(weights, parts, means) if len(fits) > 1 else means
+    table = _read(fits, x)
+    means = core.mixture_mean(weights, [fit._fit for fit in fits], table)
+    if len(fits) > 1:
+        # Quartiles are slow to find, and a mean this near the leader's needs none.
+        far = abs(means - core.mixture_mean([1.0], [leader._fit], table)) > leader.sigma / 2
+        if far.any():
+            parts = _at(fits, np.asfortranarray(table[far]))
+            means[far] = centre(weights, parts, means[far])
     return Labels.of(x).by_row(means, "mean")
 
 
@@ -101,7 +111,10 @@ def distributions(fits: Sequence[RegressionFit], x: object) -> list[Student]:
         raise UnavailableError("AR predicts steps and the other models rows: use .fitted")
     if not fits[0].model.exchangeable:
         return [Student(*fit._fit.forecast(as_count(x, "steps")), fit._freedom) for fit in fits]
-    table = _read(fits, x)
+    return _at(fits, _read(fits, x))
+
+
+def _at(fits: Sequence[RegressionFit], table: Floats) -> list[Student]:
     return [Student(*fit._fit.predict(table), fit._freedom) for fit in fits]
 
 

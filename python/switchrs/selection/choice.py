@@ -121,7 +121,10 @@ class Choice(Summarised):
         return Mixture(self._problem, self._weights)
 
     def predict(self, x: object) -> Any:
-        """The mixture's mean at each row of ``x``. Autoregressions take a number of steps."""
+        """The mixture's mean at each row of ``x``. Autoregressions take a number of steps.
+
+        Where an unlikely regression pulls the mean beyond the quartiles, it gives the median.
+        """
         return self._mixture.mean(x)
 
     def interval(self, x: object, level: float = 0.95) -> tuple[Any, Any]:

@@ -43,6 +43,12 @@ impl Span {
     pub fn miss(&self, y: f64) -> f64 {
         Lanes::max(self.high - y, y - self.low)
     }
+
+    /// The range of these forecasts and their blend, with `reach` more on each side.
+    #[inline(always)]
+    pub fn around(&self, blend: f64, reach: f64) -> (f64, f64) {
+        (Lanes::min(self.low, blend) - reach, Lanes::max(self.high, blend) + reach)
+    }
 }
 
 /// The range of some outcomes, and the largest error of any forecast of them.
@@ -75,7 +81,7 @@ pub struct Guards {
     recent: Extent,
     pub all_were_right: bool,
     far_was_wrong: bool,
-    last_was_wild: bool,
+    pub last_was_wild: bool,
     seen_negative: bool,
     seen_one: bool,
     seen_non_binary: bool,
@@ -145,8 +151,7 @@ impl Guards {
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn tame(&mut self, y: f64, span: &Span, blend: f64, error: f64) -> f64 {
         let reach = ERRORS * error;
-        let (low, high) =
-            (Lanes::min(span.low, blend) - reach, Lanes::max(span.high, blend) + reach);
+        let (low, high) = span.around(blend, reach);
         let wild = (y < low || y > high) && self.outcomes >= WARM_UP && reach > 0.0;
         // Percentage loss divides by what is learned, so that must not be 0.
         let z = if wild && Lanes::min(low.abs(), high.abs()) > 1.0 / LARGEST_VALUE {

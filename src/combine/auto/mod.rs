@@ -12,6 +12,7 @@ mod ridge;
 mod round;
 mod scale;
 mod share;
+mod spikes;
 mod switch;
 
 use serde::{Deserialize, Serialize};
@@ -26,6 +27,7 @@ use offset::Offsets;
 use ridge::Ridges;
 use scale::Scale;
 use share::Share;
+use spikes::Spikes;
 use switch::Switch;
 
 /// The members' lanes.
@@ -73,6 +75,7 @@ pub struct Auto {
     ridges: Ridges,
     trust: Switch,
     offsets: Offsets,
+    spikes: Spikes,
     #[serde(skip)]
     last: Last,
 }
@@ -102,6 +105,7 @@ impl Auto {
             ridges: Ridges::new(experts),
             trust: Switch::default(),
             offsets: Offsets::default(),
+            spikes: Spikes::default(),
             last: Last::default(),
         }
     }
@@ -168,5 +172,6 @@ impl Auto {
             && self.ridges.is_possible(experts)
             && self.trust.is_possible()
             && self.offsets.is_possible()
+            && self.spikes.is_possible()
     }
 }

@@ -12,6 +12,10 @@ use crate::numeric::{LANES, Lanes};
 const MEMBER_RATE: f64 = 0.07;
 /// MLpol never forgets its largest regret, so it restarts once recent losses are this much smaller.
 const STALE_REGRET: f64 = 1e4;
+/// A member may go beyond the forecasts by so many of the worst expert's typical errors, plus this
+/// share of their range.
+const MISSES: f64 = 1.5;
+const SPANS: f64 = 0.25;
 
 impl Auto {
     /// Whether the last prediction was of this row, and nothing has been learned since.
@@ -114,11 +118,15 @@ impl Kernel for Auto {
             self.guards.possible(span, self.scale.error)
         };
         let (low, high) = (width.splat(low), width.splat(high));
-        let members = (members + centre).max(low).min(high);
+        // Weights far from 0 and 1 magnify any change in how the experts relate.
+        let reach = MISSES * self.scale.miss + SPANS * (span.high - span.low);
+        let (least, most) = (width.splat(span.low - reach), width.splat(span.high + reach));
+        let members = (members + centre).max(least).min(most).max(low).min(high);
         let blend =
             (((members - centre) * width.load(&trust)).sum_lanes() + centre).max(low).min(high);
         let (corrected, correction) = self.offsets.apply(width, blend, low, high);
-        let prediction = if convex { blend } else { (blend + correction).max(low).min(high) };
+        let tame = if convex { blend } else { (blend + correction).max(low).min(high) };
+        let prediction = self.spikes.restore(tame, &span).max(low).min(high);
         let mut weighted = width.splat(0.0);
         for (deviation, weight) in width.beside(&self.last.deviations, weights) {
             let deviation = width.load(deviation);
@@ -128,7 +136,7 @@ impl Kernel for Auto {
         last.offset = if convex { 0.0 } else { prediction.lane(0) - centre - total(weighted) };
         members.store(&mut last.issued.members);
         corrected.store(&mut last.issued.corrected);
-        (last.issued.blend, last.issued.prediction) = (blend.lane(0), prediction.lane(0));
+        (last.issued.blend, last.issued.prediction) = (blend.lane(0), tame.lane(0));
         last.issued.outcomes = self.guards.outcomes;
         prediction
     }
@@ -151,7 +159,7 @@ impl Kernel for Auto {
         let scored = issued.outcomes >= self.restarted;
         let blend = if scored { issued.blend } else { centre };
         let first_change = self.guards.first_change(y);
-        let spoiled = self.guards.judge(y, span);
+        let (spoiled, follows_wild) = (self.guards.judge(y, span), self.guards.last_was_wild);
         let z = self.guards.tame(
             y,
             span,
@@ -160,6 +168,11 @@ impl Kernel for Auto {
         );
         if (self.guards.review() || first_change) && !score.of_probabilities() {
             return self.restart();
+        }
+        if score == Score::Square && !convex {
+            // Wild outcomes in a row are a new level, which the members will follow.
+            let error = if follows_wild { 0.0 } else { self.scale.error };
+            self.spikes.learn(y, span, blend, error);
         }
         // Errors this small are ties, so that rounding never decides the sign of a step.
         let ties = 1e-14 * (span.low.abs() + span.high.abs() + z.abs());
@@ -170,7 +183,7 @@ impl Kernel for Auto {
             return;
         }
         let worst = self.share.score(width, score, row, z);
-        let Some(steps) = self.scale.observe(score, blend, z, worst, lag) else {
+        let Some(steps) = self.scale.observe(score, blend, z, [worst, span.miss(z)], lag) else {
             return;
         };
         let own = centre + mlpol;

@@ -14,11 +14,14 @@ const QUIET: f64 = 0.25;
 const USUAL_RATE: f64 = 0.002;
 /// A bucket whose loss is this much below the usual is a new regime, which is soon followed.
 const SILENT: f64 = 1e-3;
+/// Log loss has a unit of its own. Steps that grew while a rare event stayed away would end in
+/// a probability of 0.
+const LEAST_LOG_LOSS: f64 = 0.25;
 /// Below this mean loss or error there is nothing to learn.
 const NEGLIGIBLE: f64 = 1e-100;
 
-/// The blend's loss, its absolute error and the worst expert's loss.
-type Sizes = [f64; 3];
+/// The loss and the absolute error of the blend, and of each round's worst expert.
+type Sizes = [f64; 4];
 
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub struct Scale {
@@ -30,6 +33,8 @@ pub struct Scale {
     /// The typical error, and what it would be without the floor for quiet spells.
     pub error: f64,
     pub recent_error: f64,
+    /// The worst expert's typical error.
+    pub miss: f64,
     /// One more than the outcomes that are learned while a prediction waits, at the most lately.
     horizon: f64,
 }
@@ -58,12 +63,14 @@ impl Scale {
         score: Score,
         blend: f64,
         z: f64,
-        worst: f64,
+        [worst, miss]: [f64; 2],
         lag: u64,
     ) -> Option<Steps> {
         self.horizon = Lanes::max(0.99 * self.horizon, 1.0 + lag as f64);
-        let means = self.add([score.finite_losses(blend, z), (blend - z).abs(), worst]);
-        let [loss, error, worst_loss] = self.raise(means);
+        let means = self.add([score.finite_losses(blend, z), (blend - z).abs(), worst, miss]);
+        let [loss, error, worst_loss, miss] = self.raise(means);
+        let loss = if score == Score::Log { Lanes::max(loss, LEAST_LOG_LOSS) } else { loss };
+        self.miss = miss;
         // For normal errors, this makes it their standard deviation.
         let factor = if score == Score::Square { 1.25 } else { 1.0 };
         (self.error, self.recent_error) = (factor * error, factor * means[1]);
@@ -89,7 +96,7 @@ impl Scale {
         let fading = (BUCKET - filled) as f64 * (1.0 / BUCKET as f64);
         let share =
             if self.outcomes < BUCKET { 1.0 / self.outcomes as f64 } else { 1.0 / BUCKET as f64 };
-        let mut means = [0.0; 3];
+        let mut means = [0.0; 4];
         for (index, term) in terms.into_iter().enumerate() {
             self.current[index] += term;
             means[index] = (self.current[index] + fading * self.previous[index]) * share;
@@ -122,18 +129,22 @@ impl Scale {
     }
 
     #[inline(always)]
-    fn raise(&self, [loss, error, worst]: Sizes) -> Sizes {
-        let least = self.usual.map(|usual| QUIET * usual);
-        [Lanes::max(loss, least[0]), Lanes::max(error, least[1]), Lanes::max(worst, least[2])]
+    fn raise(&self, mut means: Sizes) -> Sizes {
+        for (mean, usual) in means.iter_mut().zip(self.usual) {
+            *mean = Lanes::max(*mean, QUIET * usual);
+        }
+        means
     }
 
     pub fn is_possible(&self) -> bool {
         let within = |number: f64, limit| (0.0..=limit).contains(&number);
-        let possible = |[loss, error, worst]: Sizes| {
-            within(error, LARGEST_ERROR)
+        let possible = |[loss, error, worst, miss]: Sizes| {
+            [error, miss].iter().all(|&error| within(error, LARGEST_ERROR))
                 && [loss, worst].iter().all(|&loss| within(loss, LARGEST_ERROR * LARGEST_ERROR))
         };
-        [self.current, self.previous, self.usual, [0.0, self.error, 0.0]].into_iter().all(possible)
+        [self.current, self.previous, self.usual, [0.0, self.error, 0.0, self.miss]]
+            .into_iter()
+            .all(possible)
             && within(self.recent_error, self.error)
             && within(self.horizon, 1e19)
             && self.outcomes < 1 << 62

@@ -169,3 +169,41 @@ def test_a_perfect_expert_is_followed_for_good():
     y, x = history(3000)
     x[:, 2] = y
     assert abs(sw.combine(y, x).prediction - y)[300:].max() < 1e-3
+
+
+@pytest.mark.parametrize("chance", [0.02, 0.05, 0.2])
+def test_intermittent_demand_is_forecast_in_full(chance):
+    rng = np.random.default_rng(0)
+    y = rng.poisson(10, 4000) * (rng.random(4000) < chance)
+    out = sw.combine(y, np.tile(10 * chance * np.array([0.8, 1, 1.2]), (4000, 1)))
+    assert out.prediction[1000:].sum() == pytest.approx(y[1000:].sum(), rel=0.15)
+
+
+@pytest.mark.parametrize("glitches", [[300, 900], [300, 700, 1100], range(300, 303)])
+def test_a_few_glitches_are_not_taken_for_spikes(glitches):
+    y, x = history(2000)
+    spoiled = y.copy()
+    spoiled[glitches] = -999
+    assert damage(y, x, spoiled, x, 1300, "square") < 1.05
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_an_expert_that_rules_a_rare_event_out_never_gets_all_the_weight(seed):
+    rng = np.random.default_rng(seed)
+    chance = rng.beta(0.3, 20, 1000)
+    y = rng.random(1000) < chance
+    x = np.column_stack([chance, np.zeros(1000), np.full(1000, 0.015)])
+    own, best = (
+        -np.log(np.where(y, p, 1 - p)).mean() for p in (sw.combine(y, x, "log").prediction, chance)
+    )
+    assert own < 1.5 * best
+
+
+def test_near_twins_that_part_do_little_harm():
+    rng = np.random.default_rng(0)
+    y = rng.normal(100, 5, 1000)
+    good, fair, poor = y + rng.normal(size=(3, 1000)) * [[1], [2], [3]]
+    twin = np.where(np.arange(1000) < 700, 0.95 * fair + 0.05 * good, poor + good - y)
+    x = np.column_stack([fair, twin, poor])
+    auto, mlpol = (sw.combine(y, x, rule=rule).prediction for rule in (None, sw.rules.MLpol()))
+    assert rmse(y, auto) < 1.3 * rmse(y, mlpol)

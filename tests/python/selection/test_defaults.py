@@ -119,3 +119,14 @@ def test_dates_count_as_calendar_years():
     assert_allclose(dated.predict(dates[-2:]), plain.predict(years[-2:]))
     with pytest.raises(ValueError, match=r"missing \(NaN\) at row 1"):
         sw.select(y[:2], DEGREES, np.array(["1990-01", "NaT"], "datetime64[M]"))
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_unlikely_large_models_do_not_run_away_with_a_prediction(seed):
+    noise = np.random.default_rng(seed).normal(size=16)
+    lags = sw.select(100 + noise, ORDERS)
+    x = np.arange(12.0)
+    line = sw.select(2 * x + noise[:12], DEGREES, x)
+    for choice, new in (lags, 12), (line, [5.0, 15.0]):
+        lower, upper = choice.interval(new, 0.6)
+        assert ((lower < choice.predict(new)) & (choice.predict(new) < upper)).all()
