@@ -48,7 +48,7 @@ pub struct Counter<'a> {
     order: &'a Order,
     round: usize,
     stretches: Vec<Stretch>,
-    /// One more than the count in each bin of each histogram.
+    /// The count in each bin of each histogram. Pages of zeros cost nothing until they are used.
     counts: Vec<u32>,
 }
 
@@ -62,7 +62,7 @@ impl<'a> Counter<'a> {
         };
         let stretches = family.bins.iter().map(stretch).collect();
         memory::require(4 * total, || format!("counting in {total} bins"))?;
-        Ok(Self { family, order, round: 0, stretches, counts: vec![1; total] })
+        Ok(Self { family, order, round: 0, stretches, counts: vec![0; total] })
     }
 
     /// Scores the rounds from `first`. Each adds `STEP` to the counts: 1, or 0 while they are frozen.
@@ -75,7 +75,7 @@ impl<'a> Counter<'a> {
         for (row, place) in rows.zip(places) {
             for (score, own) in row.iter_mut().zip(&self.stretches) {
                 let count = &mut counts[own.first + bin(place, own.bins)];
-                *score = logs.of(*count as usize) - logs.of(seen + own.bins) - own.log_width;
+                *score = logs.of(*count as usize + 1) - logs.of(seen + own.bins) - own.log_width;
                 *count += STEP;
             }
             seen += STEP as usize;

@@ -123,9 +123,7 @@ def threaded_work(_=None):
 
 
 @pytest.mark.filterwarnings("ignore:.*fork")
-@pytest.mark.parametrize(
-    "method", sorted({"fork", "spawn"} & set(multiprocessing.get_all_start_methods()))
-)
+@pytest.mark.parametrize("method", multiprocessing.get_all_start_methods())
 def test_child_processes_work_after_threads_were_used(method, monkeypatch):
     monkeypatch.syspath_prepend(os.path.dirname(__file__))
     import test_processes  # Under a name that a spawned child can import too.
