@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from . import _frames
 from ._arrays import Floats, Indices, as_floats
 from ._grouping import group
+from ._time_index import require_time_order
 from ._times import as_ticks
 
 if TYPE_CHECKING:
@@ -32,7 +33,7 @@ class Table:
         names = () if index is None else index.names
         if levels := [name for name in names if name is not None and name not in frame.columns]:
             frame = nw.from_native(frame.to_native().reset_index(levels).set_axis(index))
-        self._frame = frame
+        self._frame, self._index = frame, index
         self.columns: list[Hashable] = list(frame.columns)
 
     def __len__(self) -> int:
@@ -56,6 +57,7 @@ class Table:
 
         Each keyword is an argument's name with the time column that it names, or None. Rows are
         sorted by the first, then by the second, and two rows of a series may not agree on all.
+        Without any, the rows' order is the clock.
         """
         names = [] if by is None else list(by) if isinstance(by, list | tuple) else [by]
         groups = [self.column(name, "by") for name in names]
@@ -72,7 +74,10 @@ class Table:
                 raise _repeated(list(timed.values()), order[place : place + 2], bool(groups))
         first = bounds[:-1] if order is None else order[bounds[:-1]]
         heads = [column[first].to_list() for column in groups]
-        return Split(bounds, order, unit, dict(zip(timed, ordered, strict=True)), heads)
+        split = Split(bounds, order, unit, dict(zip(timed, ordered, strict=True)), heads)
+        if not timed:
+            require_time_order(self._index, "data", split)
+        return split
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,6 +9,7 @@ import numpy as np
 from .._arrays import Floats, Indices, as_floats
 from .._frames import Labels
 from .._tables import Table
+from .._time_index import require_time_order
 from .rows import in_order
 
 type _Reader = Callable[[Any, Hashable], Floats]
@@ -67,9 +68,10 @@ def from_arrays(y: object, forecasts: object, levels: list[float] | None) -> Inp
     if outcomes.ndim != 1 and outcomes.shape[1:] != (1,):
         raise ValueError(f"y must have one dimension, but its shape is {outcomes.shape}")
     outcomes = outcomes.reshape(-1)
+    require_time_order(labels.index, "y")
 
     def read(values: object, name: Hashable) -> Floats:
-        _require_same_index(labels, Labels.of(values))
+        _require_same_order(labels, Labels.of(values))
         column = as_floats(values, f"the forecasts of expert {name!r}")
         if column.shape != outcomes.shape:
             raise ValueError(f"y has {len(outcomes)} rounds, but {name!r} has shape {column.shape}")
@@ -83,7 +85,7 @@ def from_arrays(y: object, forecasts: object, levels: list[float] | None) -> Inp
             f"y has {len(outcomes)} rounds, so forecasts must have the shape ({len(outcomes)}, "
             f"experts), or ({len(outcomes)}, quantiles or classes, experts). It has {array.shape}"
         )
-    _require_same_index(labels, own)
+    _require_same_order(labels, own)
     layers = array if array.ndim == 3 else array[:, None]
     labels = labels if own.library is None else own
     return Inputs(outcomes, layers, own.columns, levels, array.ndim == 3, labels)
@@ -136,12 +138,14 @@ def _absent(rounds: int) -> Floats:
     return np.broadcast_to(np.nan, rounds)
 
 
-def _require_same_index(first: Labels, second: Labels) -> None:
+def _require_same_order(first: Labels, second: Labels) -> None:
     """Rows pair up by position, which pandas users would not expect of indexes that differ."""
     a, b = first.index, second.index
-    if a is None or b is None or len(a) != len(b) or a.dtype.kind != b.dtype.kind or a.equals(b):
-        return
-    raise ValueError(
-        "y and forecasts have different indexes. Align them, or pass y.to_numpy() to pair rows "
-        "by position"
-    )
+    alike = a is not None and b is not None and len(a) == len(b) and a.dtype.kind == b.dtype.kind
+    if not alike:
+        require_time_order(b, "forecasts")
+    elif not a.equals(b):
+        raise ValueError(
+            "y and forecasts have different indexes. Align them, or pass y.to_numpy() to pair rows "
+            "by position"
+        )

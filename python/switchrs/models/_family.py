@@ -11,10 +11,18 @@ from numpy.typing import NDArray
 from .._arrays import Floats
 from .._core import selection
 from .._frames import Labels
+from .._time_index import require_time_order
 
 
 class UnavailableError(TypeError, ValueError):
     """A method needs something that a model lacks."""
+
+
+def require_order_for(model: object, y: object, x: object = None) -> None:
+    """Rows that are labelled with times must be in their order, unless the model ignores it."""
+    if not getattr(model, "exchangeable", False):
+        require_time_order(Labels.of(y).index, "y")
+        require_time_order(Labels.of(x).index, "x")
 
 
 class Family(ABC):
@@ -78,10 +86,12 @@ class BuiltIn(ABC):
 
     def log_predictive(self, y: object, x: object = None) -> Any:
         """The log density of each row given the rows before it, which is 0 during a warm-up."""
+        require_order_for(self, y, x)
         scores = selection.scores([self._family([self], y, x).core], 0)
         return Labels.of(y).by_row(scores[:, 0], "log_predictive")
 
     def _fit(self, y: object, x: object) -> Any:
+        require_order_for(self, y, x)
         return self._family([self], y, x).fits()[0]
 
     @property

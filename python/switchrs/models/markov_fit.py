@@ -13,6 +13,7 @@ from .._arrays import Floats
 from .._core import models as core
 from .._frames import Labels
 from .._summary import Summarised, Summary
+from ._family import require_order_for
 from ._symbols import Codes, Symbols
 
 if TYPE_CHECKING:
@@ -67,6 +68,7 @@ class MarkovFit(Summarised):
 
     def log_density(self, y: object, x: object = None) -> Any:
         """The log probability of each symbol of ``y``, which continues the fitted sequence."""
+        require_order_for(self.model, y)
         new, alphabet = Symbols.of(y), self.model.alphabet
         if alphabet is None:
             new.require_within(self._index, ". Pass alphabet= with every symbol that can occur.")

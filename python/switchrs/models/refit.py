@@ -11,6 +11,7 @@ from .._core.selection import freeze_times
 from .._frames import Labels
 from .._summary import Summarised, Summary
 from . import _rows
+from ._family import require_order_for
 
 
 class Refit:
@@ -47,6 +48,7 @@ class Refit:
 
     def log_predictive(self, y: object, x: object = None) -> Any:
         """The log density of each row, by the latest fit to rows before it."""
+        require_order_for(self, y, x)
         labels, y, x = Labels.of(y), _rows.private(y), _rows.private(x)
         rows = _rows.count(y, "y")
         first = min(self.warm_up, max(rows // 2, 1))
@@ -59,6 +61,7 @@ class Refit:
 
     def fit(self, y: object, x: object = None) -> RefitFit:
         """The learner fitted to all rows."""
+        require_order_for(self, y, x)
         y, x = _rows.private(y), _rows.private(x)
         return RefitFit(self, self._fitted(y, x), y, x)
 
@@ -101,6 +104,7 @@ class RefitFit(Summarised):
 
     def log_density(self, y: object, x: object = None) -> Any:
         """The log density of each new row. If order matters, the rows continue the fitted ones."""
+        require_order_for(self.model, y, x)
         labels, y, x, start = Labels.of(y), _rows.private(y), _rows.private(x), 0
         if not self.model.exchangeable:
             y, x, start = _rows.join(self._y, y), _rows.join(self._x, x), _rows.count(self._y, "y")

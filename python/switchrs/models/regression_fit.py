@@ -12,7 +12,7 @@ from .._core import models as core
 from .._frames import Labels
 from .._summary import Summarised, Summary
 from ._columns import Layout, Source, as_complete
-from ._family import UnavailableError
+from ._family import UnavailableError, require_order_for
 from ._student import Student, centre, interval
 
 if TYPE_CHECKING:
@@ -71,6 +71,7 @@ class RegressionFit(Summarised):
 
     def log_density(self, y: object, x: object = None) -> Any:
         """The log density of each new row. For an autoregression, ``y`` continues the series."""
+        require_order_for(self.model, y)
         values = as_complete(y, "y")
         table = _read([self], {} if x is None else x, len(values))
         return Labels.of(y).by_row(self._fit.log_density(values, table), "log_density")

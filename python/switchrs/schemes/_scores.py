@@ -10,6 +10,7 @@ from .._arrays import Bools, as_array, as_floats, as_threads
 from .._core import schemes as core
 from .._frames import Labels
 from .._progress import Progress, reporting
+from .._time_index import require_time_order
 
 _FLOAT, _NO_LABELS = np.dtype(np.float64), Labels()
 
@@ -38,6 +39,8 @@ class Scores(NamedTuple):
             )
         array = as_array(loglik, "loglik")
         labels = Labels.of(loglik)
+        if array.ndim == 2:  # The index of a single row names the experts.
+            require_time_order(labels.index, "loglik")
         mask = None if awake is None else as_mask(awake, array.shape, labels.columns)
         if np.ma.is_masked(array):
             shown = ~np.ma.getmaskarray(array)

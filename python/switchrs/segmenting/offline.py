@@ -14,6 +14,7 @@ from .._arrays import Floats, Indices, as_count, as_threads
 from .._core.segment import Segmenter
 from .._frames import Labels
 from .._progress import Progress, reporting
+from .._time_index import require_time_order
 from . import _columns
 from ._columns import Families, Series
 from .grouped import ChangepointsBySeries
@@ -103,10 +104,9 @@ def changepoints(
         return _in_table(y, data, by, time, family, run)
     if by is not None or time is not None or isinstance(y, str):
         raise TypeError("to name columns, pass the data frame as data=")
-    series = _columns.read(y, family)
-    return Changepoints(
-        series, Labels.of(y), *run(series, np.array([len(series.values)], np.uintp))
-    )
+    series, labels = _columns.read(y, family), Labels.of(y)
+    require_time_order(labels.index, "y")
+    return Changepoints(series, labels, *run(series, np.array([len(series.values)], np.uintp)))
 
 
 def _run(

@@ -18,6 +18,7 @@ from .._core.segment import Detector
 from .._frames import Labels
 from .._progress import Progress, reporting
 from .._summary import Summarised, Summary
+from .._time_index import require_time_order
 from . import _columns
 from ._columns import Family, Series, as_family
 
@@ -128,10 +129,12 @@ class ChangeDetector(Summarised):
         if isinstance(values, list | tuple) and not values:
             values = np.empty((0, len(self._families)))
         series = _columns.read(self._in_order(values), self._families)
+        labels = Labels.of(values)
+        require_time_order(labels.index, "values")
         progressing = reporting(progress, len(series.values), "row")
         with self._lock, self._keeping_codes(), progressing as report:
             probability, start = self._core.extend(self._recoded(series), report)
-        return Verdicts(series, Labels.of(values), probability, start)
+        return Verdicts(series, labels, probability, start)
 
     def summary(self) -> Summary:
         """The verdict after the latest row."""

@@ -11,7 +11,7 @@ from .._core.models import MAX_MODELS
 from .._frames import Labels
 from ..models import Histogram
 from ..models._custom import Custom, name_of
-from ..models._family import BuiltIn, Family
+from ..models._family import BuiltIn, Family, require_order_for
 from ._order import canonical_order, count_shuffles
 
 
@@ -23,6 +23,8 @@ class Problem:
     ) -> None:
         self.models = _as_models(models)
         _require_aligned(y, x)
+        strictest = min(self.models, key=lambda model: bool(getattr(model, "exchangeable", False)))
+        require_order_for(strictest, y, x)
         groups: dict[Hashable, list[int]] = {}
         for index, model in enumerate(self.models):
             groups.setdefault(model._group if _is_built_in(model) else None, []).append(index)
