@@ -5,6 +5,7 @@ from __future__ import annotations
 import sys
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
+from importlib import import_module
 from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
@@ -83,6 +84,10 @@ class Labels:
         columns = tuple(wrapped.columns) if isinstance(wrapped, nw.DataFrame) else None
         return cls(nw.get_native_namespace(wrapped), columns, nw.maybe_get_index(wrapped))
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        # A module does not pickle, but its name does.
+        return _unpickled, (self.library and self.library.__name__, self.columns, self.index)
+
     def table(self, values: NDArray[Any], columns: Sequence[Hashable] | None = None) -> Any:
         """Rows like the input's, under its column names or the given ones."""
         names = self.columns if columns is None else columns
@@ -117,3 +122,7 @@ class Labels:
         if index is not None and index.dtype.kind in "iufM" and index.is_monotonic_increasing:
             return np.asarray(index)
         return np.arange(rows)
+
+
+def _unpickled(library: str | None, columns: tuple[Hashable, ...] | None, index: Any) -> Labels:
+    return Labels(import_module(library) if library else None, columns, index)

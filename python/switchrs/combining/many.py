@@ -1,6 +1,6 @@
 """The combiners of many series, and how saved ones go on in batch."""
 
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from os import PathLike
 from typing import Any, Self
 
@@ -11,6 +11,11 @@ from .live import Combiner
 
 class Combiners(dict[Hashable, Combiner]):
     """A dict with a `Combiner` for each series, which saves as one file."""
+
+    def __init__(
+        self, combiners: Mapping[Hashable, Combiner] | Iterable[tuple[Hashable, Combiner]] = (), /
+    ) -> None:
+        super().__init__(combiners)  # Spelled out, because `dict` shows `inspect` no signature.
 
     def _packed(self) -> _core.Combiners:
         return _core.Combiners([(keys.to_text(key), live._core) for key, live in self.items()])

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import importlib
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -64,11 +63,8 @@ class Combination(Summarised):
         self._run, self._layered, self._idle = run, layered, idle
 
     def __reduce__(self) -> tuple[Any, ...]:
-        # A module does not pickle, but its name does.
-        labels = self._given.labels
-        given = replace(self._given, labels=replace(labels, library=None))
-        parts = self._split, self._fresh, self._run, self._layered, self._idle
-        return _restored, (given, labels.library and labels.library.__name__, *parts)
+        parts = self._given, self._split, self._fresh, self._run, self._layered, self._idle
+        return Combination, parts
 
     @property
     def experts(self) -> tuple[Hashable, ...]:
@@ -177,8 +173,3 @@ class Combination(Summarised):
         if self._layered and self.quantiles:
             return np.atleast_2d(weights)
         return replace(self._given.labels, columns=self.experts).by_column(weights, "weight")
-
-
-def _restored(given: Inputs, library: str | None, *parts: Any) -> Combination:
-    labels = replace(given.labels, library=importlib.import_module(library) if library else None)
-    return Combination(replace(given, labels=labels), *parts)
