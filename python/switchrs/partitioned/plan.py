@@ -42,7 +42,7 @@ class Plan:
                 "them apart. For one series, pass data.compute()"
             )
         meta = _tag(data._meta, {"number": 0})
-        empty = run(meta, *shared)  # This also refuses bad arguments at once.
+        empty = run(_labelled(meta), *shared)  # This also refuses bad arguments at once.
         keys = list(by) if isinstance(by, list | tuple) else [by]
         pieces = data.map_partitions(_tag, meta=meta).shuffle(on=keys).to_delayed()
         sent = [delayed(own, traverse=False) for own in shared]
@@ -83,10 +83,15 @@ def _in_order(piece: Any) -> Any:
     return piece.take(np.lexsort([piece[_ROW], piece[_PARTITION]])).reset_index(drop=True)
 
 
+def _labelled(piece: Any) -> Any:
+    """Under the user's index, so that one of times is checked as it is in memory."""
+    return piece.set_axis(pd.Index(piece[_INDEX]).rename(None))
+
+
 def _noting(run: Run, piece: Any, *shared: object) -> Any:
     piece = _in_order(piece)
     try:
-        return run(piece, *shared)
+        return run(_labelled(piece), *shared)
     except (TypeError, ValueError) as error:
         raise type(error)(_located(str(error), piece)) from error
 

@@ -93,3 +93,10 @@ def test_bad_arguments_are_refused_at_once_and_bad_rows_by_their_place(table):
     broken = table.head(90).assign(y=lambda own: own.y.mask(np.arange(90) == 64, np.inf))
     with pytest.raises(ValueError, match="row 4 of partition 2"):
         sw.combine("y", ["a", "b"], data=spread(broken), **OPTIONS).prediction.compute()
+
+
+def test_an_index_of_times_must_be_in_order(table):
+    dated = table.set_axis(pd.to_datetime(table.ds, unit="D").rename(None))
+    sw.combine("y", ["a", "b"], data=spread(dated), by="unique_id").prediction.compute()
+    with pytest.raises(ValueError, match="back in time"):
+        sw.combine("y", ["a", "b"], data=spread(dated[::-1]), by="unique_id").prediction.compute()
