@@ -9,9 +9,14 @@ from .._arrays import Floats
 from .files import Sheet, calendar
 from .files.names import is_unnamed, words
 
+# Only these words may follow that for a time, because "TimeGPT" and "Time Series Model" forecast.
+_OF_TIME = (
+    r"of_.*|id|idx|index|key|no|num|number|step|stamp|serial|value|utc|local|zone|unix|epoch|\d+"
+    r"|(in_)?([mun]?s|h|(sec|second|min|minute|hr|hour|day|week|month|year)s?)|taken|elapsed"
+)
 _TIME = re.compile(
-    r"(.*_)?(ds|date|time|timestamp|datetime|cutoff|origin)(_.*)?|t|datum|fecha|round|period|epoch"
-    r"|weekday|dow|day_of_week"
+    rf"(.*_)?(ds|date|time|timestamp|datetime|cutoff|origin)(_({_OF_TIME}))*"
+    r"|t|datum|fecha|round|period|epoch|weekday|dow|day_of_week"
 )
 _NAMING = re.compile(
     r"(.*_)?(id|idx|index|key|code|no|nr|number)|(id|index|unnamed)_.*|index_level_\d+|level_\d"
@@ -20,9 +25,13 @@ _NAMING = re.compile(
 )
 _LEVELLED = re.compile(r"(?P<model>.+?)[-_ .](?P<end>lo|hi)[-_ .]?(?P<level>\d\d?(\.\d+)?)", re.I)
 _BAND = re.compile(
-    r"(.*[_.])?(lo|hi|lwr|upr|lower|upper|lb|ub|ci|sd|se|std|stderr)([_.]?([\d.]+%?|bound|ci|limit))?"
-    r"|(lower|upper|lo|hi)_.*|(.*_)?(low|high)(_?\d+)?|.*_(min|max|[lu](80|90|95|99)|[\d.]+%)"
+    r"(.*[_.])?(lo|hi|lwr|upr|lower|upper|low|high|[lu](b|c[lbi]|p[li]|(80|90|95|99)[a-z]?)"
+    r"|(ci|pi|conf)[_.]?([lu]|lo|hi|low|high|lower|upper)|ci|sd|se|std|stderr|std[_.](error|dev))"
+    r"([_.]?([\d.]+_?%?|bound|ci|limit))*"
+    r"|(lower|upper|lo|hi)[_.].*|.*[_.](min|max)|y(min|max)|.*_[\d.]+_?%"
 )
+_LEVEL = re.compile(r"0?[._](?!50*$)\d+|(?!50_?%)\d\d?([._]\d+)?_?%")
+_SUFFIXED = re.compile(r"(?P<model>.+)_(?P<level>0\.\d+)")
 _QUANTILE = re.compile(r"((?:.*[_.])?(?:ql?|p|quantile)_?)([\d.]+)")
 _MADE = re.compile(
     r"(^|_)(cutoff|origin|issued?|made|created|vintage|run|init|as_?of|forecast)(_|$)"
@@ -71,7 +80,13 @@ def _reason(sheet: Sheet, name: str, named: set[str]) -> str | None:
 
 
 def _is_quantile(name: str, named: set[str]) -> bool:
-    """``p10`` and ``q0.9`` are. The median is not, nor are models ``p1``, ``p2`` and so on."""
+    """``p10``, ``q0.9`` and ``10%`` are. The median is not, nor are models ``p1``, ``p2`` and so on."""
+    if _LEVEL.fullmatch(name):
+        return True
+    if match := _SUFFIXED.fullmatch(name):  # A lone ridge_0.1 names a setting.
+        mirrored = f"{match['model']}_{1 - float(match['level']):g}"
+        if mirrored != name and {match["model"], mirrored} <= named:
+            return True
     if not (match := _QUANTILE.fullmatch(name)):
         return False
     counted = {f"{match[1]}1", f"{match[1]}2"} <= named
