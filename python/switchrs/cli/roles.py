@@ -1,7 +1,7 @@
 """Which of a table's columns measure something, and which only label its rows."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 
 import numpy as np
 
@@ -18,9 +18,12 @@ _TIME = re.compile(
     rf"(.*_)?(ds|date|time|timestamp|datetime|cutoff|origin)(_({_OF_TIME}))*"
     r"|t|datum|fecha|round|period|epoch|weekday|dow|day_of_week"
 )
+_ID = re.compile(
+    r"(.*_)?(id|idx)|index|(id|unnamed)_.*|index_level_\d+|#|no\.|nr\.|row_?(name|num|id)?s?"
+)
 _NAMING = re.compile(
-    r"(.*_)?(id|idx|index|key|code|no|nr|number)|(id|index|unnamed)_.*|index_level_\d+|level_\d"
-    r"|#|n|no\.|nr\.|row_?(name|num|id)?s?|obs|fold|window|h|horizon|lead|step|iteration"
+    rf"{_ID.pattern}|(.*_)?(index|key|code|no|nr|number)|index_.*|level_\d"
+    r"|n|obs|fold|window|h|horizon|lead|step|iteration"
     r"|series|store|sku|item|product|zip|customer|site|station"
 )
 _LEVELLED = re.compile(r"(?P<model>.+?)[-_ .](?P<end>lo|hi)[-_ .]?(?P<level>\d\d?(\.\d+)?)", re.I)
@@ -56,26 +59,46 @@ def measurements(
 ) -> tuple[list[str], dict[str, str]]:
     """The other columns that measure something, and why each of the rest does not."""
     named = {words(name) for name in sheet.names}
+    return _sifted(sheet, taken, known, lambda name: _no_measurement(sheet, name, named))
+
+
+def predictors(sheet: Sheet, taken: Collection[str]) -> tuple[list[str], dict[str, str]]:
+    """As `measurements`, but a time, a count or a maximum may well predict something."""
+    return _sifted(sheet, taken, (), lambda name: _no_predictor(sheet, name))
+
+
+def _sifted(
+    sheet: Sheet,
+    taken: Collection[str],
+    known: Collection[str],
+    reason: Callable[[str], str | None],
+) -> tuple[list[str], dict[str, str]]:
     reasons = dict.fromkeys(earlier_results(sheet), "an earlier result")
     free = [name for name in sheet.names if name not in taken]
     sheet.read_ahead(name for name in free if sheet.kind(name) == "numbers")
     for name in free:
-        if name not in known and name not in reasons and (why := _reason(sheet, name, named)):
+        if name not in known and name not in reasons and (why := reason(name)):
             reasons[name] = why
     ignored = {name: reasons[name] for name in free if name in reasons and name not in known}
     return [name for name in free if name not in ignored], ignored
 
 
-def _reason(sheet: Sheet, name: str, named: set[str]) -> str | None:
+def _no_predictor(sheet: Sheet, name: str) -> str | None:
     if (kind := sheet.kind(name)) != "numbers":
         return kind
+    if is_unnamed(name) and not all(map(is_unnamed, sheet.names)):
+        return "unnamed"
+    return "an index or ID" if _ID.fullmatch(words(name)) else None
+
+
+def _no_measurement(sheet: Sheet, name: str, named: set[str]) -> str | None:
+    if why := _no_predictor(sheet, name):
+        return why
     own = words(name)
     if _TIME.fullmatch(own) or calendar.unit(name):
         return "a time"
     if _LEVELLED.fullmatch(name) or _BAND.fullmatch(own) or _is_quantile(own, named):
         return "an interval"
-    if is_unnamed(name) and not all(map(is_unnamed, sheet.names)):
-        return "unnamed"
     return "an index or ID" if _NAMING.fullmatch(own) or _counts_rows(sheet, name) else None
 
 

@@ -82,6 +82,21 @@ class Source:
         return column
 
 
+@dataclass(frozen=True, eq=False)
+class Extent:
+    """The largest absolute values of y and of each column of x, and the range of y."""
+
+    y: float
+    x: Floats
+    spread: float
+
+    @classmethod
+    def of(cls, y: Floats, x: Floats) -> Extent:
+        low, high = (float(y.min()), float(y.max())) if len(y) else (0.0, 0.0)
+        largest = np.maximum(x.max(axis=0, initial=0), -x.min(axis=0, initial=0))
+        return cls(max(high, -low), largest, high - low)
+
+
 @dataclass(frozen=True)
 class Layout:
     """Which of the user's columns a family has read, so as to find them again in new data."""

@@ -11,10 +11,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .._arrays import as_count, as_number
+from .._arrays import Floats, as_count, as_number
 from .._core import models as core
 from .._core.models import MAX_PREDICTORS, Fit
-from ._columns import Layout, Source, as_complete
+from ._columns import Extent, Layout, Source, as_complete
 from ._family import BuiltIn, Family
 from .regression_fit import RegressionFit
 
@@ -66,7 +66,11 @@ class Regressions(Family):
 
     def _named(self, fits: list[Fit]) -> list[RegressionFit]:
         parts = zip(self.models, fits, self.columns, strict=True)
-        return [RegressionFit(model, fit, self.layout, columns) for model, fit, columns in parts]
+        return [RegressionFit(*own, self.layout, self._extent) for own in parts]
+
+    @cached_property
+    def _extent(self) -> Extent:
+        return Extent.of(self.y, self.x)
 
 
 def _positions(model: Regression, source: Source) -> list[int]:
@@ -97,6 +101,10 @@ class Regression(BuiltIn):
         """The names of its predictors, given those of the columns that it reads."""
         return columns
 
+    def _largest(self, columns: Floats, y: float) -> Floats:
+        """The size of its predictors, given those of the columns that it reads and of y."""
+        return columns
+
     def _set_with_sigma(self, **fields: object) -> None:
         sigma = None if self.sigma is None else as_number(self.sigma, "sigma")
         if sigma is not None and not 0 < sigma < math.inf:
@@ -124,6 +132,9 @@ class Polynomial(Regression):
 
     def _predictors(self, columns: Sequence[str]) -> Sequence[str]:
         return [*columns, *(f"{columns[0]}^{power}" for power in range(2, self.degree + 1))]
+
+    def _largest(self, columns: Floats, y: float) -> Floats:
+        return columns ** np.arange(1, self.degree + 1)
 
 
 @dataclass(frozen=True, repr=False)
@@ -179,3 +190,6 @@ class AR(Regression):
 
     def _predictors(self, columns: Sequence[str]) -> Sequence[str]:
         return [f"lag {lag}" for lag in range(1, self.order + 1)]
+
+    def _largest(self, columns: Floats, y: float) -> Floats:
+        return np.full(self.order, y)

@@ -11,7 +11,7 @@ from .._arrays import Floats, as_count
 from .._core import models as core
 from .._frames import Labels
 from .._summary import Summarised, Summary
-from ._columns import Layout, Source, as_complete
+from ._columns import Extent, Layout, Source, as_complete
 from ._family import UnavailableError, require_order_for
 from ._student import Student, centre, interval
 
@@ -32,10 +32,15 @@ class RegressionFit(Summarised):
     """The log-likelihood of those rows at the best parameters."""
 
     def __init__(
-        self, model: Regression, fit: core.Fit, layout: Layout, columns: Sequence[int]
+        self,
+        model: Regression,
+        fit: core.Fit,
+        columns: Sequence[int],
+        layout: Layout,
+        extent: Extent,
     ) -> None:
         self.model = model
-        self._fit, self._layout, self._columns = fit, layout, columns
+        self._fit, self._layout, self._columns, self._extent = fit, layout, columns, extent
         self.n_parameters, self.rows, self._freedom, self.sigma, self.max_log_likelihood = (
             fit.statistics()
         )
@@ -61,6 +66,16 @@ class RegressionFit(Summarised):
         """The coefficients by name."""
         return dict(zip(self.names, self.coefficients.tolist(), strict=True))
 
+    @property
+    def _digits(self) -> int:
+        """How many digits of the coefficients reproduce the fit: more where large terms cancel."""
+        extent = self._extent
+        with np.errstate(all="ignore"):
+            sizes = self.model._largest(extent.x[list(self._columns)], extent.y)
+            terms = np.nansum(abs(self.coefficients) * [1, *sizes])
+            lost = np.log10(terms / (extent.spread or extent.y))
+        return int(np.clip(5 + np.nan_to_num(lost), 6, 17))
+
     def predict(self, x: object) -> Any:
         """The mean of y at each row of ``x``. An autoregression takes a number of steps."""
         return mean([1.0], [self], x)
@@ -78,9 +93,9 @@ class RegressionFit(Summarised):
 
     def summary(self) -> Summary:
         """The coefficients with their standard errors."""
-        parts = zip(self.names, *self._fit.coefficients(), strict=True)
+        parts, digits = zip(self.names, *self._fit.coefficients(), strict=True), self._digits
         rows = [
-            (name, f"{value:.6g}", f"{error:.3g}" if np.isfinite(error) else "undetermined")
+            (name, f"{value:.{digits}g}", f"{error:.3g}" if np.isfinite(error) else "undetermined")
             for name, value, error in parts
         ]
         title = f"{self.model!r} fitted to {self.rows:,} rows"

@@ -35,3 +35,35 @@ def test_the_ends_of_intervals_are_no_forecasts(table, names):
 def test_a_forecast_may_have_such_a_name(table, name):
     found = facts("combine", saved(table.with_columns(**{name: "gam", "time_ms": "gbm"})))
     assert found["columns"]["forecasts"] == ["gam", "gbm", name]
+
+
+@pytest.mark.parametrize("name", ["temp_max", "time", "n", "year", "price_index", "p10"])
+def test_any_column_of_numbers_may_predict(table, name):
+    path = saved(table.rename({"gam": name}).with_columns(id=np.arange(40), sky=pl.lit("wet")))
+    found = facts("select", path, "--family", "linear")
+    assert (found["columns"]["x"], found["best"]) == ([name, "gbm"], f"Linear([{name!r}])")
+    text = printed("select", path, "--family", "linear")
+    assert "Not used: id (an index or ID); sky (text)." in text
+    assert "--x" in refusal("select", path, "--family", "polynomial")
+
+
+def test_dates_predict_as_calendar_years(table):
+    days = pl.Series("date", [datetime.date(1980 + k, 6, 1) for k in range(40)])
+    y = table["y"] + np.arange(40)
+    path = saved(pl.DataFrame([days.dt.strftime("%d %b %Y").scatter(39, None), y]))
+    found = facts("select", path, "--family", "polynomial", "--x", "date", "--max", 2)
+    choice = sw.select(y[:39], [sw.models.Polynomial(k) for k in range(3)], days[:39])
+    assert found["parameters"] == pytest.approx(choice.parameters)
+
+
+@pytest.mark.parametrize("degree", [1, 2, 3])
+def test_printed_coefficients_reproduce_the_fit(table, degree):
+    years = np.arange(1980.0, 2020)
+    y = table["y"].to_numpy() + (years - 1990) ** degree
+    fit = sw.models.Polynomial(degree).fit(y, years)
+    path = saved(pl.DataFrame({"year": years, "y": y}))
+    line = printed("select", path, "--family", "polynomial").split("Fitted: ")[1].rstrip(".\n")
+    in_summary = [row[1] for row in fit.summary().rows]
+    for shown in in_summary, [term.split(" = ")[1] for term in line.split(", ")]:
+        again = np.polynomial.polynomial.polyval(years, list(map(float, shown)))
+        np.testing.assert_allclose(again, fit.predict(years), atol=5e-4 * np.ptp(y))

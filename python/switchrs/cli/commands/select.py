@@ -32,6 +32,7 @@ class _Data:
     rows: Indices | None = None
     columns: dict[str, object] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
+    ignored: dict[str, str] = field(default_factory=dict)
 
 
 @click.command("select")
@@ -46,7 +47,7 @@ class _Data:
     help="The largest order, number of bins, degree or subset.  [default: 4, 50, 8, 12, all]",
 )
 @click.option("--target", metavar="COLUMN", help="What to predict.  [default: y, or the only one]")
-@options.columns("--x", "What to predict it from.")
+@options.columns("--x", "What to predict it from.  [default: all with numbers]")
 @options.ordering
 @click.option("--method", type=click.Choice([*METHODS, "all"]), default="switch", show_default=True)
 @options.threads
@@ -78,7 +79,10 @@ def command(
         else:
             arguments = data.y, candidates, data.x, method, order
             report = _chosen(select(*arguments, threads=threads, progress=progress))
-    return replace(report, sheet=data.sheet, columns=data.columns, notes=report.notes + data.notes)
+    notes = report.notes + data.notes
+    return replace(
+        report, sheet=data.sheet, columns=data.columns, ignored=data.ignored, notes=notes
+    )
 
 
 def _from_table(
@@ -93,8 +97,9 @@ def _from_table(
     y = roles.target(sheet, target, inputs)
     if y in inputs:
         raise ValueError(f"the column {y!r} is the target, so it cannot be in --x")
+    ignored: dict[str, str] = {}
     if family in ("polynomial", "linear") and not inputs:
-        inputs = roles.measurements(sheet, [y])[0]
+        inputs, ignored = roles.predictors(sheet, [y])
     if (family == "polynomial" and len(inputs) != 1) or (family == "linear" and not inputs):
         wanted = "one column" if family == "polynomial" else "the columns"
         raise ValueError(f"pass --x with {wanted} to predict {y!r} from: {sheet.listing()}")
@@ -102,7 +107,7 @@ def _from_table(
     clock = Clock.of(sheet, [y], time, keep_order or not (in_time or time))
     places = clock.order(sheet) if in_time or time else None
     read = sheet.values if family == "markov" else sheet.numbers
-    table = pl.DataFrame([read(y), *map(sheet.numbers, inputs)])
+    table = pl.DataFrame([read(y), *map(sheet.predictor, inputs)])
     table, rows = (
         (table, sheet.grid.rows) if places is None else (table[places], sheet.grid.rows[places])
     )
@@ -113,7 +118,8 @@ def _from_table(
         table, rows = table.filter(complete), rows[complete.to_numpy()]
         notes.append(f"Rows left out for an empty cell: {len(complete) - len(table):,}.")
     columns: dict[str, object] = {"target": y, "x": inputs, "time": clock.time}
-    return _Data(table[y], table.select(inputs) if inputs else None, sheet, rows, columns, notes)
+    predictors = table.select(inputs) if inputs else None
+    return _Data(table[y], predictors, sheet, rows, columns, notes, ignored)
 
 
 def _models(family: str, largest: int | None, x: pl.DataFrame | None) -> list[Any]:
@@ -136,7 +142,8 @@ def _chosen(choice: Choice) -> Report:
     table = pl.DataFrame({"model": names, "posterior": choice.posterior, "bits": choice.model_bits})
     fitted = choice.parameters if isinstance(choice.best, models.regression.Regression) else {}
     facts = {"method": choice.method, "best": names[choice.index], "index": choice.index}
-    terms = ", ".join(f"{name} = {value:.6g}" for name, value in fitted.items())
+    digits = choice.fitted._digits if fitted else 0
+    terms = ", ".join(f"{name} = {value:.{digits}g}" for name, value in fitted.items())
     return Report(
         summary=choice.summary,
         facts=lambda: (

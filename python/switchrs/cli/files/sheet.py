@@ -80,6 +80,11 @@ class Sheet:
             self._read_times[name] = times
         return self._read_times[name]
 
+    def predictor(self, name: str) -> pl.Series:
+        """Dates if that is what the column holds, and otherwise numbers. Cells may be missing."""
+        dated = self.kind(name) == "dates"
+        return self._times(self.grid.cells[name]) if dated else self.numbers(name)
+
     def typed(self, name: str) -> pl.Series:
         """For formats that have types: numbers or times wherever those lose nothing."""
         cells = self.grid.cells[name]
