@@ -299,3 +299,20 @@ def test_names_stay_text(saved, tmp_path):
 def test_output_keeps_the_dialect_and_the_cells(saved):
     lines = run("combine", saved("id;y;a;b\n007;1,5;1,25;1,25\n"), "-o", "-").out.splitlines()
     assert lines[1].startswith("007;1,5;1,25;1,25;1,25;")
+
+
+@pytest.mark.parametrize("zone", ["+01:00", " -0500", "Z", " CET"])
+def test_an_output_keeps_the_zones_of_times(saved, tmp_path, zone):
+    times = [f"2024-01-0{day} 00:00:00{zone}" for day in (1, 2, 3)]
+    path = saved("date,y\n" + "".join(f"{time},1\n" for time in times))
+    for name in "out.parquet", "out.xlsx":
+        printed("changepoints", path, "-o", tmp_path / name)
+        assert Source(str(tmp_path / name)).read().grid.cells["date"].to_list() == times
+
+
+def test_a_workbook_keeps_the_zone_of_a_parquet_file(tmp_path):
+    times = pl.Series(DAYS).cast(pl.Datetime).dt.replace_time_zone("Europe/Paris")
+    pl.DataFrame({"date": times, "y": [1, 2, 4]}).write_parquet(tmp_path / "in.parquet")
+    printed("changepoints", tmp_path / "in.parquet", "-o", tmp_path / "out.xlsx")
+    cells = Source(str(tmp_path / "out.xlsx")).read().grid.cells
+    assert cells["date"][0] == "2024-01-30 00:00:00+01:00"

@@ -28,6 +28,7 @@ _LOOKS = (
     rf"|(\d{{1,4}}(st|nd|rd|th|er|\.)?[-/ ]?(de )?)?({'|'.join(MONTHS.values())})"
     r"\.?[-/ ,]*(de )?\d\d?(\d\d|\b|[a-z]{2}\b))"
 )
+_ZONE = r"(?i)(:\d\d|\dT\d{4})[\d.]*\s*([ap]m\s*)?([-+]\d|z\b|[a-z]{3,4}\b)"
 _COMPACT = r"^(19|20)\d\d(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])$"
 # Formats of a fixed width come first, because they are seven times as fast.
 _TAILS = ["%H:%M:%S", "%H:%M", "%H:%M:%S%.3f", "%H:%M:%S%.6f", "%H:%M:%S%.f", "%H:%M:%S%.f%#z"]
@@ -85,6 +86,11 @@ def are_disguised(text: pl.Series) -> bool:
         text.str.contains(r"^(0[1-9]|[1-3]\d){2}\d\d$").all() and text.str.starts_with("0").any()
     )
     return long or short or are_compact(text)
+
+
+def have_zones(text: pl.Series) -> bool:
+    """Whether some times have an offset or the name of a zone."""
+    return text.str.contains(_ZONE).any()
 
 
 def in_english(text: pl.Series) -> pl.Series:

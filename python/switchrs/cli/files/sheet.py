@@ -90,6 +90,8 @@ class Sheet:
         cells = self.grid.cells[name]
         if cells.dtype != pl.String:
             return cells
+        if name in self._read_times and dates.have_zones(cells):
+            return cells
         if read := [own[name] for own in (self._read_times, self._read_numbers) if name in own]:
             return read[0]
         if self.kind(name) != "numbers" or cells.str.contains(r"^\s*(0\d|\d{16})").any():

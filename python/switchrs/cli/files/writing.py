@@ -111,16 +111,22 @@ def _write_excel(table: pl.DataFrame, path: Path) -> None:
             f"{table.height:,} of {table.width:,}. Write .csv or .parquet"
         )
     options = {"strings_to_formulas": False, "strings_to_urls": False, "nan_inf_to_errors": True}
-    with Workbook(path, options | {"remove_timezone": True}) as book:
+    with Workbook(path, options) as book:
         page = book.add_worksheet()
         # Even with those options, text such as {=A1} would become an array formula.
         page.add_write_handler(str, lambda own, *cell: own.write_string(*cell))
         formats = {pl.Date: "yyyy-mm-dd", pl.Datetime: "yyyy-mm-dd hh:mm:ss"}
         page.write_row(0, 0, table.columns, book.add_format({"bold": True}))
-        for place, column in enumerate(table):
+        for place, column in enumerate(map(_for_excel, table)):
             shown = formats.get(column.dtype.base_type())
             page.write_column(
                 1, place, column.to_list(), shown and book.add_format({"num_format": shown})
             )
             page.set_column(place, place, max(len(column.name), len(shown or ""), 10) + 2)
         page.freeze_panes(1, 0)
+
+
+def _for_excel(column: pl.Series) -> pl.Series:
+    """Excel's times have no zone, so those that have one stay whole as text."""
+    zoned = getattr(column.dtype, "time_zone", None)
+    return column.dt.to_string("%Y-%m-%d %H:%M:%S%.f%:z") if zoned else column
