@@ -7,7 +7,7 @@ import polars as pl
 
 from .._arrays import Indices
 from .._tables import Table
-from .files import Sheet, calendar
+from .files import Sheet, calendar, periods
 from .files.grid import is_total
 from .files.names import fold, words
 from .running import running
@@ -49,6 +49,7 @@ class Clock:
             raise ValueError(f"the column {twice[0]!r} is named for two purposes")
         if not found.parts:
             _refuse_total(sheet)
+            _refuse_periods(sheet, free)
         return found
 
     @property
@@ -135,4 +136,20 @@ def _refuse_total(sheet: Sheet) -> None:
             raise ValueError(
                 f"row {sheet.grid.rows[-1]} is called {column[-1]!r}. Remove it, or rename it if "
                 "it is data"
+            )
+
+
+def _refuse_periods(sheet: Sheet, free: list[str]) -> None:
+    """Times that cannot be read sort nothing, so the file must have the oldest first."""
+    for name in free:
+        cells = sheet.grid.cells[name]
+        if cells.dtype != pl.String or sheet.kind(name) != "text":
+            continue
+        text = periods.sample(cells)
+        named = calendar.unit(name) or set(words(name).split("_")) & set(_TIMES)
+        if (named or periods.are_periods(text)) and periods.go_back(text):
+            raise ValueError(
+                f"{name!r} holds times such as {sheet.labels(name).drop_nulls()[0]!r}, which name "
+                "no full date and do not seem to rise. Write them as 2024-01-31, or pass --time "
+                "with another column, or --keep-order if the oldest row comes first"
             )

@@ -316,3 +316,25 @@ def test_a_workbook_keeps_the_zone_of_a_parquet_file(tmp_path):
     printed("changepoints", tmp_path / "in.parquet", "-o", tmp_path / "out.xlsx")
     cells = Source(str(tmp_path / "out.xlsx")).read().grid.cells
     assert cells["date"][0] == "2024-01-30 00:00:00+01:00"
+
+
+DAILY = [datetime.date(2023, 12, 1) + datetime.timedelta(k) for k in range(70)]
+PERIODS = {
+    "Day": [f"{day:%d-%b}" for day in DAILY],
+    "when": [f"{day:%a %d %B}" for day in DAILY],
+    "Quarter": [f"FY{2000 + k // 4} Q{k % 4 + 1}" for k in range(20)],
+    "fiscal": [f"Q{k % 4 + 1} FY{k // 4:02}" for k in range(20)],
+    "half": [f"H{k % 2 + 1} {2000 + k // 2}" for k in range(20)],
+    "label": [f"Week {k}" for k in range(1, 20)],
+    "Month": ["Oct", "Nov", "Dec", "Jan", "Feb", "Mar"],
+    "Hour": [f"{k}:00" for k in range(24)],
+}
+
+
+@pytest.mark.parametrize("name", PERIODS)
+def test_times_that_name_no_date_are_not_run_backwards(saved, name):
+    rows = [f"{cell},{k % 3},2.5\n" for k, cell in enumerate(PERIODS[name])]
+    assert facts("combine", saved(f"{name},y,a\n" + "".join(rows)))["rows"] == len(rows)
+    path = saved(f"{name},y,a\n" + "".join(rows[::-1]))
+    assert all(word in refusal("combine", path) for word in (name, "--time", "--keep-order"))
+    printed("combine", path, "--keep-order")
