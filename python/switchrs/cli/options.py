@@ -26,6 +26,7 @@ _INPUT = together(
     click.option("--sheet", metavar="NAME", help="The workbook's sheet."),
     click.option("--skip-rows", type=click.IntRange(0), metavar="N", help="Rows above the header."),
     click.option("--no-header", is_flag=True, help="Call the columns column_1, column_2, ..."),
+    click.option("--short-rows", is_flag=True, help="Rows may leave out their last, empty cells."),
 )
 _OUTPUT = together(
     click.option("--json", "as_json", is_flag=True, help="Print JSON in place of the summary."),

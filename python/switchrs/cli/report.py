@@ -21,6 +21,7 @@ import polars as pl
 
 from .._summary import Summary
 from .files import Sheet, writing
+from .files.names import shown
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -137,9 +138,9 @@ def _save(draw: Callable[[], Figure], path: str) -> None:
 
 def _listed(names: Any) -> str:
     if isinstance(names, str):
-        return names
+        return shown(names)
     more = len(names) - _LISTED
-    return ", ".join(names[:_LISTED]) + (f" and {more:,} more" if more > 0 else "")
+    return ", ".join(map(shown, names[:_LISTED])) + (f" and {more:,} more" if more > 0 else "")
 
 
 def _plain(value: Any) -> Any:
@@ -151,9 +152,9 @@ def _plain(value: Any) -> Any:
     if isinstance(value, np.ndarray | np.generic):
         value = list(value.flat) if value.dtype.kind == "M" else value.tolist()
     if isinstance(value, Mapping):
-        return {str(key): _plain(own) for key, own in value.items()}
+        return {shown(str(key)): _plain(own) for key, own in value.items()}
     if isinstance(value, list | tuple):
         return list(map(_plain, value))
     if isinstance(value, float) and not math.isfinite(value):
         return None if math.isnan(value) else str(value)
-    return value if isinstance(value, str | int | float | None) else str(value)
+    return value if isinstance(value, int | float | None) else shown(str(value))

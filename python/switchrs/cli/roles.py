@@ -7,7 +7,7 @@ import numpy as np
 
 from .._arrays import Floats
 from .files import Sheet, calendar
-from .files.names import is_unnamed, words
+from .files.names import is_unnamed, shown, words
 
 # Only these words may follow that for a time, because "TimeGPT" and "Time Series Model" forecast.
 _OF_TIME = (
@@ -153,7 +153,8 @@ def dates_made(sheet: Sheet, taken: Collection[str]) -> list[str]:
 def earlier_results(sheet: Sheet) -> list[str]:
     """The columns that `combine` added to this table before."""
     weighted = [name.removeprefix("weight_") for name in sheet.names if name.startswith("weight_")]
-    if not any(own in sheet.names or re.fullmatch(r".+_0\.\d+", own) for own in weighted):
+    names = set(map(shown, sheet.names))
+    if not any(own in names or re.fullmatch(r".+_0\.\d+", own) for own in weighted):
         return []
     results = [name for name in sheet.names if _RESULT.fullmatch(name)]
     own = [name for name in results if f"switchrs_{name}" in results or f"weight_{name}" in results]

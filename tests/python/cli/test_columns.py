@@ -67,3 +67,36 @@ def test_printed_coefficients_reproduce_the_fit(table, degree):
     for shown in in_summary, [term.split(" = ")[1] for term in line.split(", ")]:
         again = np.polynomial.polynomial.polyval(years, list(map(float, shown)))
         np.testing.assert_allclose(again, fit.predict(years), atol=5e-4 * np.ptp(y))
+
+
+@pytest.mark.parametrize("name", ["^a.*$", "*"])
+@pytest.mark.parametrize("suffix", ["csv", "parquet", "xlsx"])
+@pytest.mark.parametrize(
+    "command",
+    [
+        ["combine"],
+        ["combine", "--target", "?"],
+        ["changepoints", "--target", "?"],
+        ["select", "--family", "linear"],
+        ["track"],
+    ],
+    ids=" ".join,
+)
+def test_a_name_is_never_a_pattern(table, name, suffix, command):
+    def results(own):
+        source, out = f"in.{suffix}", f"out.{suffix}"
+        writer = {"xlsx": "csv"}.get(suffix, suffix)
+        getattr(table.rename({"gam": own}), f"write_{writer}")(source)
+        found = facts(*(own if word == "?" else word for word in command), source, "-o", out)
+        return found["columns"], Source(out).read().grid.cells
+
+    (columns, cells), (plain_columns, plain_cells) = results(name), results("gam")
+    assert repr(columns) == repr(plain_columns).replace("gam", name)
+    assert cells[:, -2:].rows() == plain_cells[:, -2:].rows()
+
+
+def test_a_name_like_a_pattern_is_written_as_it_came(table):
+    printed("combine", saved(table.rename({"gam": "^a.*$"})), "-o", "once.csv")
+    printed("combine", "once.csv", "-o", "twice.csv")
+    header = "y,^a.*$,gbm,prediction,offset,weight_^a.*$,weight_gbm\n"
+    assert Path("twice.csv").read_text().startswith(header)

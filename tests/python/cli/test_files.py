@@ -338,3 +338,39 @@ def test_times_that_name_no_date_are_not_run_backwards(saved, name):
     path = saved(f"{name},y,a\n" + "".join(rows[::-1]))
     assert all(word in refusal("combine", path) for word in (name, "--time", "--keep-order"))
     printed("combine", path, "--keep-order")
+
+
+@pytest.mark.parametrize(
+    ("text", "row"),
+    [
+        ("t,y,a,b\n1,10.5,11.5,12.5\n2,11.5,12.5\n3,10.5,11.5,12.5\n", 3),
+        ("t,y,a,b\n1,10.5,11.5,12.5\n2,11.5,12.5\n", 3),
+        ("t,y,a,b\n2,11.5,12.5\n", 2),
+        ("t,y,a,b\n1,10.5,11.5,12.5\n2,10.5,1", 3),
+        ("t,a,b,y\n1,10.5,11.5,12.5\n2,10.5,1", 3),
+        ("t,a,b,y\n1,10.5,11.5,12.5\n2,11.5,12.5\n3,10.5,11.5,12.5\n", 3),
+        ('note,y,a,b\n"x,\ny",1,2,3\n\n"p,q",1,2\nz,1,2,3\n', 4),
+        ('note,y,a,b\n5" pipe,1,2,3\nbolt,1,2\nnut,1,2,3\n', 3),
+    ],
+)
+def test_a_row_that_may_have_lost_a_cell_is_refused(saved, text, row):
+    message = refusal("combine", path := saved(text))
+    assert f"row {row} has 3 of the header's 4 cells" in message
+    assert "--short-rows" in message
+    printed("combine", path, "--short-rows")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "t,a,b,y\n1,10.5,11.5,12.5\n2,10.5,11.5,\n3,10.5,11.5,\n",
+        "t,a,b,y\n1,10.5,11.5,12.5\n2,10.5,11.5,",
+        "t,a,b,y\n2,10.5,11.5,\n1,10.5,11.5,12.5\n",
+        "t,y,a,note\n1,10.5,11.5,\n2,10.5,11.5,storm\n3,10.5,11.5,\n",
+        "t,y,a,note\n" + "".join(f"{k},10.5,11.5,\n" for k in range(12)),
+        "date,y,a,b\n2024-01-30,1,2,3\n2024-01-31,,,\n2024-02-01,1,2,3\n",
+    ],
+)
+def test_rows_may_omit_empty_cells_where_none_can_have_moved(saved, text):
+    bare = "\n".join(line.rstrip(",") for line in text.split("\n"))
+    assert facts("combine", saved(bare)) == facts("combine", saved(text))

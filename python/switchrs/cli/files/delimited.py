@@ -7,12 +7,15 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import islice
 
+import numpy as np
 import polars as pl
 
+from ..._arrays import Indices
 from . import header
 from .grid import Grid, filled
 from .header import Hints
 from .names import cleaned
+from .short import Widths
 
 # A comma comes last, because it also occurs inside the numbers of files that use the others.
 _DELIMITERS = "\t;|,"
@@ -62,7 +65,7 @@ def read(text: bytes, delimiter: str | None, hints: Hints) -> Grid:
     # Spare columns show the rows that have too many cells.
     names = cleaned([""] * (len(first) + _SPARE) if hints.no_header else first + [""] * _SPARE)
     skipped = layout.ends[above - 1] if above else 0
-    cells = _cells(text, skipped, layout.delimiter, names)
+    cells, body = _cells(text, skipped, layout.delimiter, names)
     for spare in names[-_SPARE:]:
         if (spilled := filled(cells[spare])).any():
             raise ValueError(
@@ -71,7 +74,12 @@ def read(text: bytes, delimiter: str | None, hints: Hints) -> Grid:
                 "--delimiter"
             )
     known = None if layout.delimiter == _ONE_COLUMN else layout.delimiter
-    return replace(Grid.of(cells, names, above + 1), delimiter=known)
+    grid = replace(Grid.of(cells, names, above + 1), delimiter=known)
+    if len(first) == 1 or not cells[names[len(first) - 1]].has_nulls():
+        return grid
+    counts = _counts(body, layout.delimiter, len(cells))
+    widths = Widths(counts, above + 1, names[:-_SPARE], ended=text.endswith(b"\n"))
+    return replace(grid, widths=widths) if (counts < len(first)).any() else grid
 
 
 def _head(text: bytes, lines: int) -> bytes:
@@ -93,12 +101,30 @@ def _layout(head: str, delimiter: str | None, hints: Hints) -> _Layout:
     return next(filter(_Layout.splits, layouts), None) or _Layout.of(head, _ONE_COLUMN, hints)
 
 
-def _cells(text: bytes, skipped: int, delimiter: str, names: list[str]) -> pl.DataFrame:
+def _cells(
+    text: bytes, skipped: int, delimiter: str, names: list[str]
+) -> tuple[pl.DataFrame, bytes | memoryview]:
+    """The cells, and the lines that they were read from."""
     body = memoryview(text)[len(_head(text, skipped)) :]
     if b'"' not in text or f'{delimiter} "'.encode() not in text:
         with suppress(pl.exceptions.ComputeError):
-            return _parsed(body, delimiter, names)
-    return _parsed(_requoted(str(body, "utf-8"), delimiter, skipped).encode(), delimiter, names)
+            return _parsed(body, delimiter, names), body
+    tidy = _requoted(str(body, "utf-8"), delimiter, skipped).encode()
+    return _parsed(tidy, delimiter, names), tidy
+
+
+def _counts(body: bytes | memoryview, delimiter: str, rows: int) -> Indices:
+    """The cells in each row, because polars gives a missing cell as it gives an empty one."""
+    text = np.frombuffer(body, np.uint8)
+    marks = text[(text == ord(delimiter)) | (text == ord("\n")) | (text == ord('"'))]
+    if (quotes := marks == ord('"')).any():
+        marks = marks[~(np.logical_xor.accumulate(quotes) | quotes)]
+    ends = np.append(np.flatnonzero(marks == ord("\n")), len(marks))
+    if len(ends) - (text[-1] == ord("\n")) == rows:
+        return np.diff(ends, prepend=-1)[:rows]
+    # A stray quote, as in 5" pipe, has upset the count.
+    lines = csv.reader(io.StringIO(str(body, "utf-8")), delimiter=delimiter)
+    return np.fromiter(map(len, lines), np.int64, rows)
 
 
 def _parsed(body: bytes | memoryview, delimiter: str, names: list[str]) -> pl.DataFrame:

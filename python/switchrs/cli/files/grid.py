@@ -9,7 +9,8 @@ import polars as pl
 
 from ..._arrays import Bools, Indices
 from . import kinds
-from .names import fold, is_unnamed
+from .names import fold, is_unnamed, shown
+from .short import Widths
 
 _TOTAL = re.compile(
     r"(grand |sub)?(totals?|totaal|totale|sum|summe|somme|gesamt|average|avg|mean|mittelwert):?",
@@ -30,10 +31,12 @@ class Grid:
     origin: str | None = None
     skipped: dict[str, list[int]] = field(default_factory=dict)
     """The rows that were not empty but hold no data, by what they hold."""
+    widths: Widths | None = None
+    """Only for a text in which some row may be shorter than the header."""
 
     @classmethod
     def of(cls, cells: pl.DataFrame, names: Sequence[str], first_row: int) -> Grid:
-        named = cells.rename(dict(zip(cells.columns, names, strict=True)))
+        named = pl.DataFrame(map(pl.Series.alias, cells, names))
         return cls(named, np.arange(len(cells)) + first_row)
 
     def tidied(self) -> Grid:
@@ -102,7 +105,7 @@ def _headers(cells: pl.DataFrame) -> Bools:
     named = [own for own in cells if not is_unnamed(own.name)]
     if len(named) < 2 or any(own.dtype != pl.String for own in named):
         return np.zeros(len(cells), bool)
-    again = named[1].eq_missing(named[1].name).to_numpy(writable=True)
+    again = named[1].eq_missing(shown(named[1].name)).to_numpy(writable=True)
     for row in np.flatnonzero(again).tolist():
         again[row] = all(fold((own[row] or "").lstrip("\ufeff")) == fold(own.name) for own in named)
     return again

@@ -33,7 +33,13 @@ def cleaned(header: Sequence[str]) -> list[str]:
             f"two columns are called {twice[0]!r}. Rename one of them, or pass --skip-rows if the "
             "names are in a later row"
         )
-    return names
+    # polars takes these names for patterns. With a space at the end they are plain text.
+    return [f"{name} " if re.fullmatch(r"\*|\^.*\$", name) else name for name in names]
+
+
+def shown(name: str) -> str:
+    """A `cleaned` name as the file has it."""
+    return name.removesuffix(" ")
 
 
 def is_unnamed(name: str) -> bool:

@@ -30,6 +30,7 @@ class Source:
     sheet: str | None = None
     skip_rows: int | None = None
     no_header: bool = False
+    short_rows: bool = False
 
     @property
     def name(self) -> str:
@@ -67,7 +68,10 @@ class Source:
     def read(self, *wanted: str | None) -> Sheet:
         """The table. The names of columns that are wanted help to find its header."""
         hints = Hints([name for name in wanted if name], self.skip_rows, self.no_header)
-        return Sheet(self._grid(self.contents(), hints).tidied(), self.decimal, self.dates)
+        grid = self._grid(self.contents(), hints).tidied()
+        if grid.widths and not self.short_rows:
+            grid.widths.check(grid.cells, grid.rows, hints.names or ["y"])
+        return Sheet(grid, self.decimal, self.dates)
 
     def _grid(self, data: bytes, hints: Hints) -> Grid:
         if data.startswith(b"PAR1"):
@@ -87,7 +91,8 @@ class Source:
             cells = pl.read_parquet(data)
         except pl.exceptions.PolarsError as error:
             raise ValueError(f"{self.name} is a damaged Parquet file: {error}") from None
-        return Grid.of(pl.DataFrame(map(_plain, cells)), names.cleaned(cells.columns), first_row=1)
+        grid = Grid.of(cells, names.cleaned(cells.columns), first_row=1)
+        return replace(grid, cells=pl.DataFrame(map(_plain, grid.cells)))
 
     def _undecodable(self, cause: str) -> ValueError:
         return ValueError(

@@ -11,6 +11,7 @@ from typing import IO
 
 import polars as pl
 
+from .names import shown
 from .sheet import Sheet
 
 FORMATS = ("", ".csv", ".tsv", ".txt", ".parquet", ".xlsx")
@@ -33,7 +34,7 @@ def write(path: str, new: pl.DataFrame, sheet: Sheet | None, beside: list[str]) 
         return
     with replacing(path) as draft:
         if suffix == ".parquet":
-            table.write_parquet(draft)
+            table.rename(shown).write_parquet(draft)
         elif suffix == ".xlsx":
             _write_excel(table, draft)
         else:
@@ -90,7 +91,7 @@ def _write_text(table: pl.DataFrame, sheet: Sheet | None, suffix: str, file: IO[
 
 def _as_text(table: pl.DataFrame) -> pl.DataFrame:
     """With an apostrophe before any text that a spreadsheet would run as a formula."""
-    names = _defused(pl.Series(table.columns))
+    names = _defused(pl.Series(map(shown, table.columns)))
     safe = [_defused(own) if own.dtype == pl.String else own for own in table]
     return pl.DataFrame(dict(zip(names, safe, strict=True)))
 
@@ -116,13 +117,13 @@ def _write_excel(table: pl.DataFrame, path: Path) -> None:
         # Even with those options, text such as {=A1} would become an array formula.
         page.add_write_handler(str, lambda own, *cell: own.write_string(*cell))
         formats = {pl.Date: "yyyy-mm-dd", pl.Datetime: "yyyy-mm-dd hh:mm:ss"}
-        page.write_row(0, 0, table.columns, book.add_format({"bold": True}))
+        page.write_row(0, 0, map(shown, table.columns), book.add_format({"bold": True}))
         for place, column in enumerate(map(_for_excel, table)):
-            shown = formats.get(column.dtype.base_type())
+            style = formats.get(column.dtype.base_type())
             page.write_column(
-                1, place, column.to_list(), shown and book.add_format({"num_format": shown})
+                1, place, column.to_list(), style and book.add_format({"num_format": style})
             )
-            page.set_column(place, place, max(len(column.name), len(shown or ""), 10) + 2)
+            page.set_column(place, place, max(len(column.name), len(style or ""), 10) + 2)
         page.freeze_panes(1, 0)
 
 
