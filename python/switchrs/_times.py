@@ -38,6 +38,14 @@ def as_ticks(columns: Sequence[nw.Series[Any]]) -> tuple[str, list[Indices]]:
     return "fractions", [np.where(row < 0, row ^ np.iinfo(np.int64).max, row) for row in bits]
 
 
+def from_ticks(ticks: Indices, unit: str) -> NDArray[Any]:
+    """The times that `as_ticks` gave these for."""
+    if unit == "fractions":
+        return np.where(ticks < 0, ticks ^ np.iinfo(np.int64).max, ticks).view(np.float64)
+    kind, _, step = unit.partition(" in ")
+    return ticks.view(f"{'M' if kind == 'dates' else 'm'}8[{step}]") if step else ticks
+
+
 def _has_zone(column: nw.Series[Any]) -> bool:
     return getattr(column.dtype, "time_zone", None) is not None
 

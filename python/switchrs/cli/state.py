@@ -21,7 +21,13 @@ _STAMP = ["series", "cutoff", "time"]
 _REMEMBERED = 10_000
 """Rows for each series. The oldest is marked as its ``floor``, below which all count as seen."""
 _NO_ROWS = pl.DataFrame(
-    schema={"series": pl.String, "cutoff": pl.Int64, "time": pl.Int64, "floor": pl.Boolean}
+    schema={
+        "series": pl.String,
+        "cutoff": pl.Int64,
+        "time": pl.Int64,
+        "floor": pl.Boolean,
+        "forecast": pl.Boolean,
+    }
 )
 
 
@@ -30,7 +36,8 @@ class State:
     path: str
     contents: bytes | None
     saved: Combiner | Combiners | None
-    counted: pl.DataFrame
+    passed: pl.DataFrame
+    """The rows that moved it on. Those without a ``forecast`` were not counted."""
 
     @classmethod
     def load(cls, path: str, grouped: bool) -> State:
@@ -46,8 +53,8 @@ class State:
             advice = "several series. Pass --by" if many else "one series, but the table has --by"
             raise ValueError(f"--state {path} holds {advice}")
         saved = (Combiners if many else Combiner).from_bytes(checkpoint)
-        counted = pl.read_parquet(rows).with_columns(pl.col("cutoff", "time").cum_sum())
-        return cls(path, contents, saved, counted)
+        passed = pl.read_parquet(rows).with_columns(pl.col("cutoff", "time").cum_sum())
+        return cls(path, contents, saved, passed)
 
     @property
     def experts(self) -> list[str]:
@@ -56,25 +63,29 @@ class State:
         return list(dict.fromkeys(str(name) for live in lives for name in live.experts))
 
     def missed(self, rows: pl.DataFrame) -> Indices:
+        """The `unseen` rows that have something to teach."""
+        return self.unseen(rows.filter("outcome", "forecast"))["row"].to_numpy()
+
+    def unseen(self, rows: pl.DataFrame) -> pl.DataFrame:
         """Of these `stamped` rows, those that were passed over although they were never counted."""
-        floors = self.counted.filter("floor").select("series", below="cutoff", before="time")
+        floors = self.passed.filter("floor").select("series", below="cutoff", before="time")
         unseen = (
-            rows.filter("repeated", "outcome", "forecast")
-            .join(self.counted, _STAMP, "anti", maintain_order="left")
+            rows.filter("repeated")
+            .join(self.passed.filter("forecast"), _STAMP, "anti", maintain_order="left")
             .join(floors, "series", "left", maintain_order="left")
         )
         cutoff, time, below, before = map(pl.col, ("cutoff", "time", "below", "before"))
         recent = below.is_null() | (cutoff > below) | ((cutoff == below) & (time > before))
-        return unseen.filter(recent)["row"].to_numpy()
+        return unseen.filter(recent)
 
     def save(self, out: Combination, rows: pl.DataFrame, missed: Indices) -> None:
         """Replaces the file whole, unless another run has done so since it was read."""
         before_an_outcome = pl.col("outcome").cum_sum(reverse=True).over("series") > 0
         new = (before_an_outcome & ~pl.col("repeated")) | pl.col("row").is_in(missed.tolist())
-        added = rows.filter(new & pl.col("forecast")).select(*_STAMP, floor=False)
+        added = rows.filter(new).select(*_STAMP, floor=False, forecast="forecast")
         ends = out.combiner()
         name = _MANY if isinstance(ends, Combiners) else _ONE
-        members = {name: ends.to_bytes(), _ROWS: _packed(pl.concat([self.counted, added]))}
+        members = {name: ends.to_bytes(), _ROWS: _packed(pl.concat([self.passed, added]))}
         with writing.replacing(self.path) as draft:
             with zipfile.ZipFile(draft, "w") as archive:
                 for member, data in members.items():
@@ -97,14 +108,14 @@ def stamped(out: Combination, by: pl.DataFrame, outcome: Bools, forecast: Bools)
     ).with_columns(series=pl.lit("") if series is None else series.to_series().gather(places))
 
 
-def _packed(counted: pl.DataFrame) -> bytes:
+def _packed(passed: pl.DataFrame) -> bytes:
     """The latest rows of each series. Times are stored as steps, which compress to little."""
     age = pl.len().over("series") - pl.int_range(pl.len()).over("series")
-    latest = counted.sort(_STAMP).with_columns(age=age).filter(pl.col("age") <= _REMEMBERED)
+    latest = passed.sort(_STAMP).with_columns(age=age).filter(pl.col("age") <= _REMEMBERED)
     times = pl.col("cutoff", "time")
     steps = times - times.shift(fill_value=0)
     floor = pl.col("floor") | (pl.col("age") == _REMEMBERED)
-    latest.select("series", steps, floor).write_parquet(packed := io.BytesIO())
+    latest.select("series", steps, floor, "forecast").write_parquet(packed := io.BytesIO())
     return packed.getvalue()
 
 

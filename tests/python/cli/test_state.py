@@ -8,7 +8,7 @@ import polars as pl
 import pytest
 
 import switchrs as sw
-from command import facts, printed, refusal
+from command import facts, printed, refusal, run
 from switchrs.cli.state import State
 
 
@@ -73,7 +73,10 @@ def test_in_any_order_of_files_each_row_is_learned_once(history, seed):
     rng = np.random.default_rng(seed)
     for _ in range(5):
         part = history[rng.permutation(len(history))[: len(history) // 2]]
-        feed(part.with_columns(y=pl.when(pl.Series(rng.random(len(part)) < 0.6)).then("y")))
+        part = part.with_columns(y=pl.when(pl.Series(rng.random(len(part)) < 0.6)).then("y"))
+        part.write_csv("today.csv")
+        ran = run("combine", "today.csv", "--state", "job.state")
+        assert ran.status == 0 or "gets no prediction" in ran.err
     first, again = feed(history), feed(history)
     assert learned(len(history) > 8) == again["repeated"] == len(history)
     assert again["next_weights"] == first["next_weights"]
@@ -137,3 +140,47 @@ def test_a_failed_run_leaves_the_state(history):
     history[6:].with_columns(a=pl.lit("down")).write_csv("today.csv")
     assert "column 'a' is 'down'" in refusal(*again)
     assert Path("job.state").read_bytes() == saved
+
+
+def mistyped(history, day, time):
+    return history.with_columns(ds=pl.when(pl.col("ds").dt.day() == day).then(time).otherwise("ds"))
+
+
+def refused(table):
+    table.write_csv("today.csv")
+    return refusal("combine", "today.csv", "--state", "job.state")
+
+
+def test_an_outcome_from_the_future_never_enters_the_state(history):
+    day = pl.col("ds").dt.day()
+    feed(history.filter(day < 5))
+    typo = mistyped(history.filter(day == 5), 5, datetime.date(2204, 1, 5))
+    assert "row 2 has an outcome, but its time 2204-01-05" in refused(typo)
+    found = feed(history.with_columns(y=pl.when(day < 8).then("y")))["without_outcome"]
+    assert [row["prediction"] for row in found] == pytest.approx(whole(history)[-len(found) :])
+
+
+def test_a_history_may_lie_in_the_future(history):
+    history = history.with_columns(pl.col("ds").dt.offset_by("200y"))
+    assert feed(history.head(4))["late"] == feed(history)["late"] == 0
+
+
+@pytest.mark.parametrize("corrected", [False, True])
+@pytest.mark.parametrize("forecast", [False, True])
+@pytest.mark.parametrize(("time", "waits"), [("2025-01-05", False), ("2024-01-09", True)])
+def test_a_state_that_is_ahead_of_new_rows_says_so(history, corrected, forecast, time, waits):
+    day, wrong = pl.col("ds").dt.day(), datetime.date.fromisoformat(time)
+    first = history.with_columns(pl.when(forecast | (day < 5)).then(pl.col("a", "b")))
+    feed(mistyped(first.filter(day <= 5), 5, wrong))
+    saved = Path("job.state").read_bytes()
+    later = history.with_columns(y=pl.when(day < 8 - waits + 1).then("y"))
+    message = refused(later if corrected else mistyped(later, 5, wrong))
+    assert f"already reached {time}" in message
+    assert "delete the state" in message
+    assert Path("job.state").read_bytes() == saved
+
+
+def test_yesterdays_outcome_may_come_alone_and_late(history):
+    day = pl.col("ds").dt.day()
+    feed(history.filter(day != 7))
+    assert feed(history.filter(day == 7))["late"] == len(history) // 8

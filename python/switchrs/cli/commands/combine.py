@@ -13,7 +13,7 @@ from ... import rules
 from ..._arrays import Bools, Indices
 from ...combining import Combination, combine
 from ...combining.columns import as_columns
-from .. import options, roles
+from .. import options, roles, strays
 from ..clock import Clock
 from ..files import Sheet, Source
 from ..forecasts import Forecasts
@@ -146,6 +146,8 @@ def _continued(call: Callable[..., Combination], table: _Table, state: State) ->
     rows = stamped(
         out, table.data.select(by), table.has(table.y), table.has(*table.forecasts.columns)
     )
+    strays.refuse_future(state, rows, out._split.unit, table.sheet.grid.rows)
+    strays.refuse_behind(state, rows, out._split.unit, table.sheet.grid.rows)
     if len(missed := state.missed(rows)):
         if table.clock.cutoff:
             raise ValueError(
