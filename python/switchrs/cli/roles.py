@@ -103,7 +103,7 @@ def _no_measurement(sheet: Sheet, name: str, named: set[str]) -> str | None:
 
 
 def _is_quantile(name: str, named: set[str]) -> bool:
-    """``p10``, ``q0.9`` and ``10%`` are. The median is not, nor are models ``p1``, ``p2`` and so on."""
+    """``p10``, ``q0.9`` and ``10%`` are. The median is not, nor are models ``p1`` and ``p2``."""
     if _LEVEL.fullmatch(name):
         return True
     if match := _SUFFIXED.fullmatch(name):  # A lone ridge_0.1 names a setting.

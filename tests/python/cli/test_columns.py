@@ -1,10 +1,15 @@
 """Which columns a command uses, and how it names them."""
 
+import datetime
+from pathlib import Path
+
 import numpy as np
 import polars as pl
 import pytest
 
-from command import facts
+import switchrs as sw
+from command import facts, printed, refusal
+from switchrs.cli.files import Source
 
 
 @pytest.fixture

@@ -36,7 +36,7 @@ class Grid:
 
     @classmethod
     def of(cls, cells: pl.DataFrame, names: Sequence[str], first_row: int) -> Grid:
-        named = pl.DataFrame(map(pl.Series.alias, cells, names))
+        named = pl.DataFrame(map(pl.Series.alias, cells, names, strict=True))
         return cls(named, np.arange(len(cells)) + first_row)
 
     def tidied(self) -> Grid:
