@@ -3,12 +3,14 @@
 import csv
 import io
 import re
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import islice
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from ..._arrays import Indices
 from . import header
@@ -21,6 +23,7 @@ from .short import Widths
 _DELIMITERS = "\t;|,"
 _ONE_COLUMN = "\x1f"
 _SPARE = 2
+_BLOCK = 1 << 19
 _NAMES = {"tab": "\t", "\\t": "\t", "space": " "}
 
 
@@ -116,7 +119,15 @@ def _cells(
 def _counts(body: bytes | memoryview, delimiter: str, rows: int) -> Indices:
     """The cells in each row, because polars gives a missing cell as it gives an empty one."""
     text = np.frombuffer(body, np.uint8)
-    marks = text[(text == ord(delimiter)) | (text == ord("\n")) | (text == ord('"'))]
+
+    def marks_from(start: int) -> NDArray[np.uint8]:
+        block = text[start : start + _BLOCK]
+        return block.compress(
+            (block == ord(delimiter)) | (block == ord("\n")) | (block == ord('"'))
+        )
+
+    with ThreadPoolExecutor(pl.thread_pool_size()) as pool:
+        marks = np.concatenate([*pool.map(marks_from, range(0, len(text), _BLOCK))])
     if (quotes := marks == ord('"')).any():
         marks = marks[~(np.logical_xor.accumulate(quotes) | quotes)]
     ends = np.append(np.flatnonzero(marks == ord("\n")), len(marks))
