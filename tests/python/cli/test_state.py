@@ -184,3 +184,14 @@ def test_yesterdays_outcome_may_come_alone_and_late(history):
     day = pl.col("ds").dt.day()
     feed(history.filter(day != 7))
     assert feed(history.filter(day == 7))["late"] == len(history) // 8
+
+
+def test_a_stored_state_still_opens(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("job.state").write_bytes(
+        (Path(__file__).parents[1] / "checkpoints/command.v1").read_bytes()
+    )
+    days = pl.date_range(datetime.date(2024, 1, 1), datetime.date(2024, 1, 4), eager=True)
+    table = pl.DataFrame({"ds": days, "y": [20.5, 21, 20, None]})
+    table = table.with_columns(a=np.array([20, 21.5, 20, 19]), b=np.array([22.0, 23, 21, 22]))
+    assert feed(table)["without_outcome"][0]["prediction"] == pytest.approx(whole(table)[-1])
