@@ -11,7 +11,7 @@ use crate::numeric::{
     Isa, LANES, Lanes, LinearRange, Planes, Range, Weight, Wide, WideRange, X8, dispatch,
 };
 use crate::rates::{Rate, decreasing};
-use crate::schemes::layout::{Layout, row_stride, with_layout};
+use crate::schemes::layout::{Layout, Many, row_stride, with_layout};
 
 impl Filter {
     /// Writes a swept block's weights and mean rates.
@@ -65,33 +65,49 @@ impl Filter {
 #[inline(never)]
 pub fn write_weights<G: Range>(source: &Planes, stride: usize, rows: Rows, record: &mut Record) {
     if let Record { weights: Some(weights), log_weights: None, .. } = record
-        && !G::WIDE
         && stride > LANES
         && rows.present.is_none()
     {
-        return dispatch!(isa => normalise::<X8<_>>(isa, &source.mantissas, stride, rows, weights));
+        return dispatch!(isa => normalise::<G::Weight<X8<_>>>(isa, source, rows, weights));
     }
     dispatch!(isa => with_layout!(stride, L => write_rows::<G, L, _>(isa, source, rows, record)));
 }
 
-/// [`write_rows`] for long rows of plain floats, where only the last vector needs a mask.
+/// [`write_rows`] for long rows without absent experts, where only the last vector needs a mask.
 #[cfg_attr(not(debug_assertions), inline(always))]
-fn normalise<V: Lanes>(isa: V::Isa, source: &[f64], stride: usize, rows: Rows, target: &mut [f64]) {
-    let (columns, whole) = (rows.columns, stride - LANES);
-    for (row, values) in source.chunks_exact(stride).take(rows.count).enumerate() {
-        let (values, rest) = values.split_at(whole);
-        let (values, last) =
-            (values.as_chunks::<LANES>().0, V::load_first(isa, rest, columns - whole, 0.0));
-        let mut sum = last;
-        for values in values {
-            sum = sum + V::load(isa, values);
+fn normalise<W: Weight>(
+    isa: <W::Lanes as Lanes>::Isa,
+    source: &Planes,
+    rows: Rows,
+    target: &mut [f64],
+) {
+    let (columns, width) = (rows.columns, Many::width(rows.columns));
+    let (whole, index) = ((width - 1) * LANES, W::Lanes::indices(isa));
+    let counts = index.less(index.constant((columns - whole) as f64));
+    for row in 0..rows.count {
+        let weight = Many::shared::<W>(isa, source, row * width * LANES, width);
+        let last = W::select(counts, weight(width - 1), W::zero(isa));
+        let mut unit = last.parts().1;
+        if W::WIDE {
+            for cell in 0..width - 1 {
+                unit = unit.max(weight(cell).parts().1);
+            }
+            unit = unit.max_lanes();
+        }
+        let linear = inline(
+            #[inline(always)]
+            |weight: W| if W::WIDE { weight.widened().in_units(unit) } else { weight.to_linear() },
+        );
+        let mut sum = linear(last);
+        for cell in 0..width - 1 {
+            sum = sum + linear(weight(cell));
         }
         let inverse = sum.constant(1.0) / sum.sum_lanes();
         let (target, rest) = target[row * columns..].split_at_mut(whole);
-        for (values, target) in values.iter().zip(target.as_chunks_mut::<LANES>().0) {
-            (V::load(isa, values) * inverse).store(target);
+        for (cell, target) in target.as_chunks_mut::<LANES>().0.iter_mut().enumerate() {
+            (linear(weight(cell)) * inverse).store(target);
         }
-        (last * inverse).store_up_to(rest);
+        (linear(last) * inverse).store_up_to(rest);
     }
 }
 

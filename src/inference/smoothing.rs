@@ -72,7 +72,8 @@ impl State {
         let usual = largest.block_rounds().min((1 << 20) / tile_bytes).max(32);
         let block =
             balanced_block(rounds, usual, largest.groups * largest.size * cell_bytes, tile_bytes)?;
-        let is_costly = largest.cost > 12 * largest.size;
+        // Fresh memory is slow to get, so sweeping twice is quicker up to about 64 dense states.
+        let is_costly = largest.cost > 64 * largest.size;
         // Sizes are for the wide range, and the linear one takes half.
         let stores = largest.tile_groups(false) == largest.groups
             && (rounds <= block
