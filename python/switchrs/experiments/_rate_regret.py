@@ -86,10 +86,8 @@ def rate_regret(
     best = np.array([_best_constant_rate(loglik[:size]) for size in sizes])
     regret, seconds = {}, {}
     for name, method in _METHODS.items():
-        totals, seconds[name] = np.transpose(
-            [_timed(method(size), loglik[:size]) for size in sizes]
-        )
-        regret[name] = best - totals
+        runs = np.array([_timed(method(size), loglik[:size]) for size in sizes.tolist()])
+        regret[name], seconds[name] = best - runs[:, 0], runs[:, 1]
     half_log = np.log(sizes - 1) / 2
     bounds = {
         "Learn-α": half_log + 2.8,

@@ -106,9 +106,10 @@ class HistogramFit(Summarised):
     def heights(self) -> Floats:
         """The density in each bin."""
         inside = 1 - 2 * self._tail_mass
-        return np.add(self.counts, 1, dtype=float) * (
+        heights: Floats = np.add(self.counts, 1, dtype=float) * (
             inside / (self._rows + self.model.bins) / self._bin_width
         )
+        return heights
 
     @property
     def parameters(self) -> dict[str, Floats]:

@@ -149,7 +149,8 @@ class Changepoints(Summarised):
         lengths = self._ends - self._starts
         age = np.arange(len(self._probability)) - np.repeat(self._starts, lengths)
         value, slope = (np.repeat(self._fits[:, :, field], lengths, axis=0) for field in (1, 2))
-        return value + slope * age[:, None]
+        fitted: Floats = value + slope * age[:, None]
+        return fitted
 
     def _segments(self, which: Indices) -> list[Segment]:
         starts, ends, fits = self._starts[which], self._ends[which], self._fits[which]
@@ -216,7 +217,8 @@ def _decode(column: Column, numbers: Floats) -> NDArray[Any]:
     if column.family != "categories":
         return numbers
     labels = np.fromiter([*column.categories, None], object)
-    return labels[np.nan_to_num(numbers, nan=-1).astype(np.intp)]
+    decoded: NDArray[Any] = labels[np.nan_to_num(numbers, nan=-1).astype(np.intp)]
+    return decoded
 
 
 def _fit_text(kind: str, value: Any, slope: float, noise: float) -> str:
