@@ -8,10 +8,10 @@ use super::record::Record;
 use super::table::Rows;
 use super::workspace::{Tile, Tiles};
 use crate::numeric::{
-    Isa, LANES, Lanes, LinearRange, Planes, Range, Weight, Wide, WideRange, X8, dispatch,
+    Isa, LANES, Lanes, LinearRange, Planes, Range, Weight, Wide, WideRange, dispatch,
 };
 use crate::rates::{Rate, decreasing};
-use crate::schemes::layout::{Layout, Many, row_stride, with_layout};
+use crate::schemes::layout::{Layout, row_stride, with_layout};
 
 impl Filter {
     /// Writes a swept block's weights and mean rates.
@@ -64,51 +64,7 @@ impl Filter {
 /// Normalises each row of `source` over the experts that `rows` has present.
 #[inline(never)]
 pub fn write_weights<G: Range>(source: &Planes, stride: usize, rows: Rows, record: &mut Record) {
-    if let Record { weights: Some(weights), log_weights: None, .. } = record
-        && stride > LANES
-        && rows.present.is_none()
-    {
-        return dispatch!(isa => normalise::<G::Weight<X8<_>>>(isa, source, rows, weights));
-    }
     dispatch!(isa => with_layout!(stride, L => write_rows::<G, L, _>(isa, source, rows, record)));
-}
-
-/// [`write_rows`] for long rows without absent experts, where only the last vector needs a mask.
-#[cfg_attr(not(debug_assertions), inline(always))]
-fn normalise<W: Weight>(
-    isa: <W::Lanes as Lanes>::Isa,
-    source: &Planes,
-    rows: Rows,
-    target: &mut [f64],
-) {
-    let (columns, width) = (rows.columns, Many::width(rows.columns));
-    let (whole, index) = ((width - 1) * LANES, W::Lanes::indices(isa));
-    let counts = index.less(index.constant((columns - whole) as f64));
-    for row in 0..rows.count {
-        let weight = Many::shared::<W>(isa, source, row * width * LANES, width);
-        let last = W::select(counts, weight(width - 1), W::zero(isa));
-        let mut unit = last.parts().1;
-        if W::WIDE {
-            for cell in 0..width - 1 {
-                unit = unit.max(weight(cell).parts().1);
-            }
-            unit = unit.max_lanes();
-        }
-        let linear = inline(
-            #[inline(always)]
-            |weight: W| if W::WIDE { weight.widened().in_units(unit) } else { weight.to_linear() },
-        );
-        let mut sum = linear(last);
-        for cell in 0..width - 1 {
-            sum = sum + linear(weight(cell));
-        }
-        let inverse = sum.constant(1.0) / sum.sum_lanes();
-        let (target, rest) = target[row * columns..].split_at_mut(whole);
-        for (cell, target) in target.as_chunks_mut::<LANES>().0.iter_mut().enumerate() {
-            (linear(weight(cell)) * inverse).store(target);
-        }
-        (linear(last) * inverse).store_up_to(rest);
-    }
 }
 
 #[cfg_attr(not(debug_assertions), inline(always))]
@@ -119,59 +75,57 @@ fn write_rows<G: Range, L: Layout, S: Isa>(
     record: &mut Record,
 ) {
     let (columns, stride, width) = (rows.columns, L::stride(rows.columns), L::width(rows.columns));
-    let zero = G::Weight::<L::Lanes<S>>::zero(isa);
+    let (zero, index) = (G::Weight::<L::Lanes<S>>::zero(isa), L::Lanes::<S>::indices(isa));
+    // Only the last cell has padding, so the loops over the others need no mask for it.
+    let whole = width - 1;
+    let counts = index.less(index.constant((columns - whole * LANES) as f64));
     for row in 0..rows.count {
+        let stored = L::shared::<G::Weight<L::Lanes<S>>>(isa, source, row * stride, width);
         let weight = inline(
             #[inline(always)]
             |cell: usize| {
-                let (first, index) = (cell * LANES, L::Lanes::<S>::indices(isa));
-                let mut counts = index.less(index.constant((columns - first) as f64));
-                if let Some(present) = rows.present {
-                    let flag = L::Lanes::<S>::load_first(
-                        isa,
-                        &present[row * columns + first..],
-                        LANES,
-                        0.0,
-                    );
-                    counts = counts & flag.at_least(flag.constant(1.0));
-                }
-                Weight::select(counts, Weight::load(isa, source, row * stride + first), zero)
+                let Some(present) = rows.present else {
+                    return stored(cell);
+                };
+                let flags = &present[row * columns + cell * LANES..];
+                let flag = L::Lanes::<S>::load_first(isa, flags, LANES, 0.0);
+                Weight::select(flag.at_least(flag.constant(1.0)), stored(cell), zero)
             },
         );
-        let mut unit = zero.parts().1;
+        let last = Weight::select(counts, weight(whole), zero);
+        let mut unit = last.parts().1;
         if G::WIDE {
-            for cell in 0..width {
+            for cell in 0..whole {
                 unit = unit.max(weight(cell).parts().1);
             }
             unit = unit.max_lanes();
         }
         let linear = inline(
             #[inline(always)]
-            |cell| {
-                if G::WIDE {
-                    weight(cell).widened().in_units(unit)
-                } else {
-                    weight(cell).to_linear()
-                }
+            |weight: G::Weight<L::Lanes<S>>| {
+                if G::WIDE { weight.widened().in_units(unit) } else { weight.to_linear() }
             },
         );
-        let mut sum = linear(0);
-        for cell in 1..width {
-            sum = sum + linear(cell);
+        let mut sum = linear(last);
+        for cell in 0..whole {
+            sum = sum + linear(weight(cell));
         }
         let sum = sum.sum_lanes();
         if let Some(weights) = &mut record.weights {
             let inverse = sum.constant(1.0) / sum;
-            for cell in 0..width {
-                let share = if L::SMALL { linear(cell) / sum } else { linear(cell) * inverse };
-                share.store_up_to(&mut weights[row * columns + cell * LANES..]);
+            let (target, rest) = weights[row * columns..].split_at_mut(whole * LANES);
+            for (cell, target) in target.as_chunks_mut::<LANES>().0.iter_mut().enumerate() {
+                (linear(weight(cell)) * inverse).store(target);
             }
+            let share = if L::SMALL { linear(last) / sum } else { linear(last) * inverse };
+            share.store_up_to(rest);
         }
         if G::WIDE
             && let Some(logs) = &mut record.log_weights
         {
             for cell in 0..width {
-                let share = weight(cell).widened() / Wide::from_parts(sum, unit);
+                let own = if cell < whole { weight(cell) } else { last };
+                let share = own.widened() / Wide::from_parts(sum, unit);
                 share.ln().store_up_to(&mut logs[row * columns + cell * LANES..]);
             }
         }

@@ -33,12 +33,15 @@ def centre(weights: Sequence[float], parts: Sequence[Student], means: Floats) ->
     """The mixture's means, or its median where a wild part pulls the mean beyond the quartiles."""
     lower, upper = _ends(weights, parts, 0.25)
     sound = (lower <= means) & (means <= upper)
-    return means if sound.all() else np.where(sound, means, _ends(weights, parts, 0.5)[0])
+    return means if sound.all() else np.where(sound, means, _quantile(weights, parts, 0.5))
 
 
 def _ends(weights: Sequence[float], parts: Sequence[Student], mass: float) -> tuple[Floats, Floats]:
     """The points with ``mass`` below them, and with as much above."""
-    means = np.array([part.mean for part in parts])
-    scales = np.array([part.scale for part in parts])
-    tail = mass, weights, [part.freedom for part in parts]
-    return mixture_quantile(*tail, means, scales), -mixture_quantile(*tail, -means, scales)
+    mirrored = [part._replace(mean=-part.mean) for part in parts]
+    return _quantile(weights, parts, mass), -_quantile(weights, mirrored, mass)
+
+
+def _quantile(weights: Sequence[float], parts: Sequence[Student], mass: float) -> Floats:
+    means, scales, freedoms = zip(*parts, strict=True)
+    return mixture_quantile(mass, weights, freedoms, np.array(means), np.array(scales))

@@ -105,7 +105,6 @@ class RegressionFit(Summarised):
 
 def mean(weights: Sequence[float], fits: Sequence[RegressionFit], x: object) -> Any:
     """The `centre` of a mixture of one family's fits, whose weights sum to 1."""
-    leader = fits[weights.index(max(weights))]
     if not all(fit.model.exchangeable for fit in fits):
         parts = distributions(fits, x)
         means = np.dot(weights, [part.mean for part in parts])
@@ -113,6 +112,7 @@ def mean(weights: Sequence[float], fits: Sequence[RegressionFit], x: object) -> 
     table = _read(fits, x)
     means = core.mixture_mean(weights, [fit._fit for fit in fits], table)
     if len(fits) > 1:
+        leader = fits[weights.index(max(weights))]
         # Quartiles are slow to find, and a mean this near the leader's needs none.
         far = abs(means - core.mixture_mean([1.0], [leader._fit], table)) > leader.sigma / 2
         if far.any():

@@ -17,8 +17,8 @@ if TYPE_CHECKING:
     import narwhals as nw
 
 type Family = Literal["real", "counts", "categories"]
-type Families = Family | Sequence[Family] | Mapping[Any, Family] | None
 FAMILIES: tuple[Family, ...] = get_args(Family.__value__)
+type Families = Family | Sequence[Family] | Mapping[Any, Family] | None
 """One family for all columns, one for each in order, or one for each named column."""
 
 _NUMBER = r"\s*[-+]?[\d.,]*\d([eE][-+]?\d+)?\s*"

@@ -50,6 +50,7 @@ pub struct Issued {
     blend: f64,
     /// The blend under each offset.
     corrected: [f64; LANES],
+    /// The prediction before spikes were restored, which is what the offsets answer for.
     prediction: f64,
     /// The mean forecast's last error, and the number of outcomes learned.
     residual: f64,
