@@ -116,7 +116,7 @@ def forecast(result: Forecast) -> Figure:
     steps, label = np.arange(1, len(result.mean) + 1), f"{100 * result.level:g}% interval"
     panel.fill_between(steps, result.lower, result.upper, alpha=0.2, label=label)
     style.line(panel, steps, result.mean, "mean", 0, marker=".")
-    panel.set_xlabel("steps ahead")
+    panel.set(xlabel="steps ahead", ylabel="y")
     style.legend(panel)
     return figure
 
